@@ -1,0 +1,33 @@
+"""Ragged data as flat arrays: group g owns the items from bounds[g] up to bounds[g + 1]."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+Bools = NDArray[np.bool_]
+
+
+def bounds_of(sizes: ArrayLike) -> Ints:
+    """[2, 0, 3] -> [0, 2, 2, 5]"""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def owners(bounds: Ints) -> Ints:
+    """Each item's group: [0, 2, 2, 5] -> [0, 0, 2, 2, 2]"""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def places(bounds: Ints) -> Ints:
+    """Each item's place in its group: [0, 2, 2, 5] -> [0, 1, 0, 1, 2]"""
+    return np.arange(bounds[-1]) - np.repeat(bounds[:-1], np.diff(bounds))
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """Ranges laid end to end: starts [7, 1], sizes [2, 3] -> [7, 8, 1, 2, 3]"""
+    return np.repeat(starts, sizes) + places(bounds_of(sizes))
+
+
+def sums(values: NDArray, bounds: Ints) -> NDArray:
+    """Each group's total; 0 for an empty group."""
+    return np.diff(np.concatenate([[0], np.cumsum(values)])[bounds])

@@ -1,0 +1,1 @@
+"""Methods that need no training, one to a file."""

@@ -1,0 +1,113 @@
+"""The base of every method: checks each text, batches the rest and keeps their order."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from ray_summ.errors import UserError
+from ray_summ.settings import MethodSettings
+from ray_summ.summary import Explanation, Summary
+from ray_summ.text import Documents, count_words, parse
+
+MAX_CHARACTERS = 20_000_000
+"""Six times the length of War and Peace."""
+
+S = TypeVar("S", bound=MethodSettings)
+
+
+class Summarizer(ABC, Generic[S]):
+    name: ClassVar[str]
+    uses_query: ClassVar[bool] = False
+    batch_characters = 500_000
+
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    def summarize(
+        self, texts: Iterable[str | None], queries: Sequence[str | None] | str | None = None
+    ) -> list[Summary]:
+        """One summary for each text. A text that cannot have one gets an `error` instead.
+
+        `queries` is one query for each text, or one for all.
+        """
+        if isinstance(texts, str):
+            raise UserError("summarize() takes a list of texts: pass [text].")
+        sources = list(texts)
+        asked = self._queries(queries, len(sources))
+        summaries: dict[int, Summary] = {}
+        readable: dict[int, str] = {}
+        for row, text in enumerate(sources):
+            if problem := _problem(text):
+                summaries[row] = self.failure(problem)
+            elif text:
+                readable[row] = text
+        for rows in self._batches(readable):
+            batch = self._summarize_batch([readable[row] for row in rows], [asked[r] for r in rows])
+            summaries.update(zip(rows, batch, strict=True))
+        return [summaries[row] for row in range(len(sources))]
+
+    @abstractmethod
+    def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        """Summarizes texts that are all longer than `max_words`.
+
+        A summary with no text stands for "no sentence fits". A text's summary must not depend on
+        the others in the batch.
+        """
+
+    def explain(self, text: str) -> Explanation | None:
+        """What the method saw in the text, if it has anything to show."""
+        return None
+
+    def failure(self, error: str) -> Summary:
+        return Summary("", (), self.name, error)
+
+    def _summarize_batch(self, texts: list[str], queries: list[str | None]) -> list[Summary]:
+        limit = self.settings.max_words
+        documents = parse(texts)
+        long = [row for row, words in enumerate(count_words(documents)) if words > limit]
+        summaries = [Summary(text, ((0, len(text)),), self.name) for text in texts]
+        if not long:
+            return summaries
+        if len(long) < len(texts):
+            documents = parse([texts[row] for row in long])
+        shortened = self.shorten(documents, [queries[row] for row in long])
+        too_long = self.failure(f"no whole sentence fits in {limit} words: raise max_words")
+        for row, summary in zip(long, shortened, strict=True):
+            summaries[row] = summary if summary.text or summary.error else too_long
+        return summaries
+
+    def _batches(self, texts: dict[int, str]) -> Iterator[list[int]]:
+        """Rows of similar length, so that little is padded."""
+        rows: list[int] = []
+        characters = 0
+        for row in sorted(texts, key=lambda row: len(texts[row])):
+            if rows and characters + len(texts[row]) > self.batch_characters:
+                yield rows
+                rows, characters = [], 0
+            rows.append(row)
+            characters += len(texts[row])
+        if rows:
+            yield rows
+
+    def _queries(
+        self, queries: Sequence[str | None] | str | None, count: int
+    ) -> Sequence[str | None]:
+        if queries is not None and not self.uses_query:
+            raise UserError(f"The method {self.name} takes no query; mmr does.")
+        if queries is None or isinstance(queries, str):
+            return [queries] * count
+        if len(queries) != count:
+            raise UserError(f"There are {count} texts but {len(queries)} queries.")
+        return list(queries)
+
+
+def _problem(text: object) -> str | None:
+    if text is None:
+        return "the text is null"
+    if not isinstance(text, str):
+        return f"the text is a {type(text).__name__}, not a string"
+    if len(text) > MAX_CHARACTERS:
+        return f"the text is longer than the limit of {MAX_CHARACTERS:,} characters"
+    if not text or text.isspace():
+        return "the text is empty"
+    return None

@@ -1,0 +1,47 @@
+"""Tables that give each character's kind and folded form, so that text is handled as arrays."""
+
+import sys
+import unicodedata
+
+import numpy as np
+
+from ray_summ.arrays import Ints
+
+UNSEEN, SPACE, LINE_BREAK, SYMBOL, IDEOGRAPH, LETTER, DIGIT = range(7)
+
+_LINE_BREAKS = "\n\v\f\x85\u2028\u2029"
+_FOLDS = dict.fromkeys("‘’‚‛`´ʼ", "'") | dict.fromkeys("“”„«»", '"') | {"–": "—", "―": "—"}
+_UNSPACED_SCRIPTS = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HIRAGANA", "KATAKANA")
+
+# Filled as characters are met: all of Unicode would take a second at every start.
+_kinds = np.zeros(sys.maxunicode + 1, np.uint8)
+_folded = np.zeros(sys.maxunicode + 1, np.uint32)
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def classify(codes: Ints) -> tuple[Ints, Ints]:
+    """Each character's kind, and the character in lower case with plain quotation marks."""
+    kinds = _kinds.take(codes)
+    if not kinds.all():
+        for code in np.unique(codes[kinds == UNSEEN]).tolist():
+            character = chr(code)
+            _folded[code] = ord(_FOLDS.get(character, character.lower()[0]))
+            _kinds[code] = _kind(character)
+        kinds = _kinds.take(codes)
+    return kinds, _folded.take(codes)
+
+
+def _kind(character: str) -> int:
+    if character.isspace():
+        return LINE_BREAK if character in _LINE_BREAKS else SPACE
+    if character.isdecimal():
+        return DIGIT
+    if character in _FOLDS:
+        return SYMBOL
+    if unicodedata.category(character)[0] in "LM" or character == "\N{SOFT HYPHEN}":
+        unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
+        return IDEOGRAPH if unspaced else LETTER
+    return SYMBOL

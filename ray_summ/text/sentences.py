@@ -1,0 +1,185 @@
+"""Sentence boundaries in raw or tokenised text, and which sentences lie in a longer quotation."""
+
+import numpy as np
+
+from ray_summ.arrays import Bools, Ints, owners, sums
+from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, SPACED, TOUCHING, Tokens
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_UNSPACED_STOPS = _words("。 ！ ？ ｡")
+STOPS = _words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
+QUOTES = _words("\" '")
+CLOSERS = QUOTES | _words(") ] ） 」 』 》")
+
+# A full stop after one of these never ends a sentence.
+_TITLES = _words(
+    "mr mrs ms messrs dr prof rev fr hon st mt ft gen col lt maj sgt capt cpl cmdr adm brig pvt "
+    "pfc spc det insp supt gov sen sens rep reps pres atty vs v cf viz approx "
+    "ул им проф акад тов св"
+)
+# After one of these, or an initial, it does so only before a usual first word.
+_ABBREVIATIONS = _words(
+    "inc corp co ltd bros plc jr sr ph etc al dept univ ave blvd rd calif fla "
+    "гг др пр руб коп тыс млн млрд стр рис см"
+)
+# After one of these it does so unless a number follows.
+_BEFORE_NUMBERS = _words(
+    "no nos fig figs eq eqs sec vol pp ch art ref tab jan feb mar apr jun jul aug sep sept oct "
+    "nov dec"
+)
+_FIRST_WORDS = _words(
+    "the a an he she it they we i you his her its their our this that these those there but and "
+    "however in on at as if when while after for so yet mr mrs ms "
+    "он она оно они это в на но по при однако"
+)
+# A line that ends on one of these goes on in the next.
+_LINKS = _words(", - the a an of to in on at by for with from and or that")
+# Lines of wrapped text are at least this long, in characters, and at most twice that.
+_WRAP_WIDTH = 55
+
+
+def split(tokens: Tokens) -> tuple[Ints, Bools]:
+    """The sentences' token bounds, and whether each starts or ends inside a quotation."""
+    if not len(tokens.ids):
+        return np.zeros(1, np.int64), np.zeros(0, bool)
+    # Padded, so that every token has a next one.
+    gaps = np.append(tokens.gaps, NEW_PARAGRAPH)
+    cased = (sums(tokens.capital, tokens.text_tokens) > 0)[owners(tokens.text_tokens)]
+    lower = np.zeros(len(gaps), bool)
+    lower[:-1] = tokens.where(str.islower) & ~tokens.capital
+    stops = tokens.among(STOPS)
+    ends = _sentence_stops(tokens, stops, gaps, lower & np.append(cased, False))
+    opens, closes, inside = _quotations(tokens, ends, gaps)
+
+    # A sentence keeps the closing marks that follow its stop.
+    closers = tokens.among(CLOSERS - QUOTES) | closes | (stops & (tokens.gaps == TOUCHING))
+    closers |= tokens.among(QUOTES) & ~opens & (tokens.gaps == TOUCHING)
+    closers = np.append(closers & (tokens.gaps < NEW_LINE), False)
+    others = np.flatnonzero(~closers)
+    at = np.flatnonzero(ends)
+    after = others[np.searchsorted(others, at + 1)]
+    unspaced = tokens.among(_UNSPACED_STOPS)[at] | _beside_ideograph(tokens, at)
+    # '"Why?" she asked' goes on, and so do "example.com" and '"Why?", she asked'.
+    goes_on = lower[after] & cased[at] & (gaps[at] == TOUCHING)
+    goes_on |= np.append(tokens.among({",", ";", ":"}), False)[after]
+    begins = _line_starts(tokens, gaps, lower)
+    begins[after[unspaced | ((gaps[after] > TOUCHING) & ~goes_on)]] = True
+
+    bounds = np.flatnonzero(begins)
+    first, last = bounds[:-1], bounds[1:] - 1
+    return bounds, (inside[first] & ~opens[first]) | (inside[last] & ~closes[last])
+
+
+def _beside_ideograph(tokens: Tokens, at: Ints) -> Bools:
+    following = tokens.kinds.take(at + 1, mode="clip")
+    return (following == IDEOGRAPH) | ((tokens.kinds[at - 1] == IDEOGRAPH) & (following != DIGIT))
+
+
+def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints, lower: Bools) -> Bools:
+    """The stops, less those of abbreviations, list numbers and mid-sentence ellipses."""
+    at = np.flatnonzero(stops)
+    ends = stops.copy()
+    forms, ids = tokens.forms, tokens.ids
+    shortened = (tokens.ends - tokens.starts)[at - 1] <= 6
+    for stop in at[(gaps[at] == TOUCHING) & shortened].tolist():
+        if forms[ids[stop]] != ".":
+            continue
+        word, following = forms[ids[stop - 1]], min(stop + 1, len(ids) - 1)
+        if word in _TITLES:
+            ends[stop] = False
+        elif word in _BEFORE_NUMBERS:
+            ends[stop] = tokens.kinds[following] != DIGIT
+        elif word.isdecimal():
+            ends[stop] = gaps[stop - 1] < NEW_LINE
+        elif word in _ABBREVIATIONS or _is_initial(tokens, stop - 1):
+            ends[stop] = (
+                tokens.capital[following]
+                and forms[ids[following]] in _FIRST_WORDS
+                and not stops[min(following + 1, len(ids) - 1)]
+            ) or (forms[ids[following]] in QUOTES and gaps[stop] != gaps[following] < NEW_LINE)
+    ellipses = at[tokens.among({"…"})[at]]
+    ends[ellipses] = tokens.capital.take(ellipses + 1, mode="clip") & ~lower[ellipses + 1]
+    return ends
+
+
+def _is_initial(tokens: Tokens, at: int) -> bool:
+    """A single letter, but not the unit of "£5m"."""
+    single = tokens.kinds[at] == LETTER and tokens.ends[at] - tokens.starts[at] == 1
+    return bool(single and not (tokens.gaps[at] == TOUCHING and tokens.kinds[at - 1] == DIGIT))
+
+
+def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools) -> Bools:
+    """Where a new line starts a sentence: after a heading or list item, not in wrapped text."""
+    begins = gaps == NEW_PARAGRAPH
+    lines = np.flatnonzero(gaps >= NEW_LINE)
+    widths = tokens.ends[lines[1:] - 1] - tokens.starts[lines[:-1]]
+    at = lines[1:]
+    wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
+    labelled = np.append(tokens.among({":"}), [False] * 4)
+    speaker = labelled[at + 1] | labelled[at + 2] | labelled[at + 3]
+    full = (widths >= _WRAP_WIDTH) & (widths <= 2 * _WRAP_WIDTH) & wordy[at] & ~speaker
+    cased = np.append(sums(tokens.capital, lines)[:-1] > 0, False) | full
+    wrapped = full | (lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)
+    begins[at[~wrapped]] = True
+    return begins
+
+
+def _quotations(tokens: Tokens, ends: Bools, gaps: Ints) -> tuple[Bools, Bools, Bools]:
+    """Which tokens open a quotation, close one, and lie in one (the marks included).
+
+    A quotation ends with its paragraph at the latest: news opens each paragraph of a long one anew.
+    """
+    count = len(tokens.ids)
+    quotes = tokens.among(QUOTES)
+    opens, closes, inside = np.zeros((3, count), bool)
+    forms, ids = tokens.forms, tokens.ids
+    wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
+    marks = np.flatnonzero(quotes)
+    paragraphs = np.flatnonzero(gaps == NEW_PARAGRAPH)
+    limits = paragraphs[np.searchsorted(paragraphs, marks, "right")]
+    stops = np.append(np.flatnonzero(ends), count)
+    sentence_ends = stops[np.searchsorted(stops, marks)]
+    pending: dict[str, tuple[int, int]] = {}  # mark -> where it opened, and its paragraph's end
+
+    def abandon(mark: str, at: int) -> None:
+        start, limit = pending.pop(mark)
+        inside[start : min(at, limit)] = True
+
+    for index, (at, limit) in enumerate(zip(marks.tolist(), limits.tolist(), strict=True)):
+        mark, previous = forms[ids[at]], forms[ids[at - 1]]
+        if mark in pending and pending[mark][1] <= at:
+            abandon(mark, at)
+        free_before, free_after = gaps[at] >= SPACED, gaps[at + 1] >= SPACED
+        if free_before != free_after:
+            opening = free_before
+        elif not free_before:
+            opening = mark not in pending and wordy[at + 1]
+        elif mark in pending:
+            # Tokenised text: after a stop, a mark with a partner in the next sentence opens it.
+            partner = marks[index + 1] if index + 1 < len(marks) else count
+            opening = (
+                ends[at - 1] and partner < sentence_ends[index] and forms[ids[partner - 1]] == ","
+            )
+        else:
+            opening = previous != "," and not (mark == "'" and previous.endswith("s"))
+        if opening and not (mark == "'" and _is_elision(tokens, at)):
+            if mark in pending:
+                abandon(mark, at)
+            opens[at], pending[mark] = True, (at, limit)
+        elif mark in pending:
+            closes[at] = True
+            abandon(mark, at + 1)
+    for mark in list(pending):
+        abandon(mark, count)
+    return opens, closes, inside
+
+
+def _is_elision(tokens: Tokens, at: int) -> bool:
+    """The apostrophe of "'90s"."""
+    following = tokens.forms_between(at + 1, at + 3)
+    return len(following) == 2 and following[0].isdecimal() and following[1] == "s"

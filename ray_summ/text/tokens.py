@@ -1,0 +1,135 @@
+"""Tokens of many texts at once, found by array operations over their characters.
+
+A token is a run of letters, a number, an English clitic ("n't", "'s"), an ideograph or one
+symbol. Splitting this finely, and folding case and quotation marks, makes raw text and
+Treebank-style tokenised text give the same tokens.
+"""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ray_summ.arrays import Bools, Ints, bounds_of, owners
+from ray_summ.text.characters import (
+    DIGIT,
+    IDEOGRAPH,
+    LETTER,
+    LINE_BREAK,
+    SYMBOL,
+    classify,
+    code_points,
+)
+
+TOUCHING, SPACED, NEW_LINE, NEW_PARAGRAPH = range(4)
+
+_CLITICS = ("'s", "'d", "'m", "'re", "'ve", "'ll")
+_SPELLINGS = {"''": '"', "--": "—", "---": "—", "...": "…"}
+# Lies around every text, and is longer than any look-ahead below.
+_MARGIN = "\n" * 8
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The tokens of all texts, end to end. Arrays have one entry a token unless they say."""
+
+    texts: Sequence[str]
+    forms: list[str]
+    """The distinct tokens, folded."""
+    ids: Ints
+    """Indexes into `forms`."""
+    starts: Ints
+    ends: Ints
+    """Character offsets in the token's own text."""
+    kinds: Ints
+    """The kind of the first character; see `characters`."""
+    gaps: Ints
+    """What lies before the token: TOUCHING, SPACED, NEW_LINE or NEW_PARAGRAPH."""
+    capital: Bools
+    text_tokens: Ints
+    """(texts + 1,) bounds."""
+
+    def among(self, forms: Container[str]) -> Bools:
+        return self.where(forms.__contains__)
+
+    def where(self, test: Callable[[str], object]) -> Bools:
+        """Tests each distinct form once, and gives the answer for every token."""
+        return np.fromiter(map(test, self.forms), bool, len(self.forms))[self.ids]
+
+    def forms_between(self, first: int, last: int) -> list[str]:
+        return [self.forms[index] for index in self.ids[first:last].tolist()]
+
+
+def tokenize(texts: Sequence[str]) -> Tokens:
+    codes = code_points(_MARGIN.join(["", *texts, ""]))
+    kinds, folded = classify(codes)
+    joined = _continues_token(folded, kinds)
+    visible = kinds >= SYMBOL
+    starts = np.flatnonzero(visible & ~joined)
+    ends = np.flatnonzero(visible[:-1] & ~joined[1:]) + 1
+
+    spaced = ~visible[starts - 1]
+    after_break = np.searchsorted(starts, np.flatnonzero(kinds == LINE_BREAK))
+    breaks = np.bincount(after_break, minlength=len(starts) + 1)[:-1]
+
+    text_starts = bounds_of([len(text) + len(_MARGIN) for text in texts]) + len(_MARGIN)
+    text_tokens = np.searchsorted(starts, text_starts)
+    origins = text_starts[owners(text_tokens)]
+    forms, ids = _distinct(folded[visible], ends - starts)
+    first_kinds = kinds[starts]
+    return Tokens(
+        texts=texts,
+        forms=forms,
+        ids=ids,
+        starts=starts - origins,
+        ends=ends - origins,
+        kinds=first_kinds,
+        gaps=spaced + np.minimum(breaks, 2),
+        capital=(first_kinds == LETTER) & (codes[starts] != folded[starts]),
+        text_tokens=text_tokens,
+    )
+
+
+def _continues_token(characters: Ints, kinds: Ints) -> Bools:
+    """Whether each character belongs to the same token as the one before it."""
+    joined = np.zeros(len(kinds), bool)
+    joined[1:] = (kinds[1:] == kinds[:-1]) & (kinds[1:] > IDEOGRAPH)
+
+    symbols = np.flatnonzero(kinds == SYMBOL)
+
+    def at(marks: str) -> Ints:
+        return symbols[np.isin(characters[symbols], code_points(marks))]
+
+    def word_ends(positions: Ints, ending: str) -> Ints:
+        for offset, letter in enumerate(ending):
+            positions = positions[characters[positions + offset] == ord(letter)]
+        return positions[kinds[positions + len(ending)] != LETTER]
+
+    for marks, kind in ((".,:", DIGIT), ("'", LETTER)):  # 1,200.50 and o'clock
+        inner = at(marks)
+        inner = inner[(kinds[inner - 1] == kind) & (kinds[inner + 1] == kind)]
+        joined[inner] = joined[inner + 1] = True
+    repeated = at("-.'")
+    joined[repeated[characters[repeated] == characters[repeated - 1]]] = True
+
+    apostrophes = at("'")
+    for clitic in _CLITICS:
+        found = word_ends(apostrophes, clitic)
+        joined[found], joined[found + 1] = False, True
+    joined[word_ends(apostrophes - 1, "n't")] = False
+    joined[word_ends(np.flatnonzero(characters == ord("c")), "cannot") + len("can")] = False
+    return joined
+
+
+def _distinct(characters: Ints, lengths: Ints) -> tuple[list[str], Ints]:
+    """Numbers the tokens by form. Only the distinct ones become Python strings."""
+    offsets = bounds_of(lengths) * characters.itemsize
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(characters)]
+    encoded = pa.Array.from_buffers(pa.large_binary(), len(lengths), buffers).dictionary_encode()
+    spelled = b" \0\0\0".join(encoded.dictionary.to_pylist()).decode("utf-32-le", "surrogatepass")
+    forms = spelled.split()
+    ids = np.from_dlpack(encoded.indices)
+    numbers: dict[str, int] = {}
+    renumbered = [numbers.setdefault(_SPELLINGS.get(form, form), len(numbers)) for form in forms]
+    return list(numbers), np.array(renumbered, np.int64)[ids]
