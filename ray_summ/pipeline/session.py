@@ -45,10 +45,11 @@ def ray_session(cpus: int | None = None) -> Iterator[None]:
 
         _silence()
         stack.callback(ray.shutdown)
-        if address is None:
-            _start(cpus)
-        else:
-            _join(address)
+        with _muted():
+            if address is None:
+                _start(cpus)
+            else:
+                _join(address)
         yield
 
 
@@ -123,3 +124,16 @@ def _silence() -> None:
         for handler in logging.getLogger(name).handlers:
             if isinstance(handler, logging.StreamHandler):
                 handler.setLevel(logging.CRITICAL)
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """The C++ core announces its log level on standard error as it starts."""
+    console = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(console, 2)
+        os.close(console)
