@@ -1,0 +1,51 @@
+"""ROUGE against rouge-score, side by side on one core.
+
+    python benchmarks/rouge.py CORPUS [--rows N] [--peer-rows N]
+
+CORPUS is Parquet with the columns `text` and `reference`. Each text's lead-3 is the summary.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import pyarrow.dataset as ds
+from rouge_score.rouge_scorer import RougeScorer
+
+from ray_summ.evaluation import METRICS, lead3, rouge_array
+from ray_summ.evaluation.scoring import alternatives
+from ray_summ.evaluation.words import with_line_breaks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("--rows", type=int, default=5000)
+    parser.add_argument("--peer-rows", type=int, default=500, help="spread evenly over the rows")
+    options = parser.parse_args()
+    table = ds.dataset(options.corpus).head(options.rows, columns=["text", "reference"])
+    summaries = lead3(table["text"].to_pylist())
+    references = [alternatives(reference) for reference in table["reference"].to_pylist()]
+
+    rates = {}
+    for name in ("ray-summ, first call", "ray-summ, stems cached"):
+        start = time.process_time()
+        ours = rouge_array(summaries, references)
+        rates[name] = len(summaries) / (time.process_time() - start)
+
+    # rouge-score is given its sentences, outside the time; ours has to find them.
+    rows = range(0, len(summaries), max(len(summaries) // options.peer_rows, 1))
+    pairs = [(with_line_breaks(references[r]), *with_line_breaks([summaries[r]])) for r in rows]
+    scorer = RougeScorer(METRICS, use_stemmer=True)
+    start = time.process_time()
+    scores = [scorer.score_multi(*pair) for pair in pairs]
+    rates["rouge-score"] = len(rows) / (time.process_time() - start)
+
+    for name, rate in rates.items():
+        print(f"{name:24}{rate:10,.0f} rows/s{rate / rates['rouge-score']:8.1f}x")
+    theirs = 100 * np.array([[score[metric] for metric in METRICS] for score in scores])
+    print(f"Equal scores on {(ours[rows] == theirs).all(axis=(1, 2)).sum()} of {len(rows)} rows.")
+
+
+if __name__ == "__main__":
+    main()

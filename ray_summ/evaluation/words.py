@@ -1,0 +1,134 @@
+"""The words that ROUGE counts: rouge-score's for English, and whole words for other languages.
+
+rouge-score keeps only a-z and 0-9, so that "café" is "caf" and Russian is nothing at all.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, count, pairwise
+
+import numpy as np
+import regex
+import Stemmer
+
+from ray_summ.arrays import Ints, bounds_of
+from ray_summ.evaluation.porter import porter
+from ray_summ.text import parse
+
+_KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n"
+_BLANK_THE_REST = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
+
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = regex.compile(rf"(?V1)[{_LETTER}--{_UNSPACED}]+|[{_LETTER}&&{_UNSPACED}]\p{{M}}*")
+_BEYOND_ASCII = regex.compile(rf"(?V1)[{_LETTER}--\p{{ASCII}}]")
+_LATIN = regex.compile(r"\p{Latin}|^\p{Greek}$")  # English science writes "β cells".
+_CYRILLIC = regex.compile(r"\p{Cyrillic}")
+
+
+def _forms(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Frequent words that English does not share with other languages of the Latin script, and theirs.
+_ENGLISH = _forms(
+    "the and that with from this are were been has have had his she they their its it who which "
+    "would said says after not but you by"
+)
+_NOT_ENGLISH = _forms(
+    "le les une est et du des dans pour sur qui que au aux à il elle ne pas été sont avec "
+    "der das und ist ein eine nicht mit von zu im auf für sich dem wird "
+    "el una por para es en se como más y é não uma os em na che di è della gli "
+    "het een niet och är att på og til ikke av się nie że jest je ve và của là các "
+    "bir için bu ile ja ei oli az és egy hogy și în cu"
+)
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words of many texts end to end, as numbers from 0; equal stems have equal numbers."""
+
+    ids: Ints
+    sentence_words: Ints
+    """(sentences + 1,) bounds. No sentence is empty."""
+    text_sentences: Ints
+    """(texts + 1,) bounds."""
+
+    @property
+    def text_words(self) -> Ints:
+        return self.sentence_words[self.text_sentences]
+
+
+def read_pairs(
+    summaries: Sequence[str], references: Sequence[str], stem: bool
+) -> tuple[Words, Words]:
+    """Both sides of a pair are read by one rule. A line is a sentence."""
+    english = list(map(_is_english, summaries, references))
+    forms: dict[str, int] = defaultdict(count().__next__)
+    sides = []
+    for texts in (summaries, references):
+        split = list(map(_sentences, texts, english))
+        sentences = list(chain.from_iterable(split))
+        ids = np.fromiter(map(forms.__getitem__, chain.from_iterable(sentences)), np.int32)
+        sides.append((ids, bounds_of(list(map(len, sentences))), bounds_of(list(map(len, split)))))
+    stems: dict[str, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(stems.__getitem__, map(_stem, forms) if stem else forms), np.int32)
+    first, second = (Words(numbers[ids], *bounds) for ids, *bounds in sides)
+    return first, second
+
+
+def with_line_breaks(texts: Sequence[str]) -> list[str]:
+    """Gives each sentence a line, in the texts that are all on one."""
+    texts = list(texts)
+    rows = [row for row, text in enumerate(texts) if "\n" not in text.strip()]
+    if rows:
+        documents = parse([texts[row] for row in rows])
+        starts = documents.starts[documents.sentence_tokens[:-1]].tolist()
+        for index in np.flatnonzero(np.diff(documents.text_sentences) > 1).tolist():
+            text, sentences = texts[rows[index]], documents.sentences_of(index)
+            cuts = [*starts[sentences.start : sentences.stop], len(text)]
+            texts[rows[index]] = "\n".join(text[start:end] for start, end in pairwise(cuts))
+    return texts
+
+
+def _sentences(text: str, english: bool) -> list[list[str]]:
+    if english:
+        plain = text.lower().encode("ascii", "replace").translate(_BLANK_THE_REST).decode()
+        return list(filter(None, map(str.split, plain.split("\n"))))
+    return list(filter(None, map(_WORD.findall, _fold(text).split("\n"))))
+
+
+def _fold(text: str) -> str:
+    # Case folding turns the Turkish "İ" into an "i" with a second dot.
+    return unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
+
+
+def _is_english(summary: str, reference: str) -> bool:
+    """A vote of the words, held only where the two rules could differ."""
+    pair = f"{summary}\n{reference}"
+    if pair.isascii() or not _BEYOND_ASCII.search(pair):
+        return True
+    # The vote reads a word as written: folding would make "½" and "ｆｕｌｌ" plain.
+    return sum(map(_vote, _WORD.findall(pair.lower()))) >= 0
+
+
+@lru_cache(maxsize=1 << 16)
+def _vote(word: str) -> int:
+    if word in _ENGLISH:
+        return 12
+    if word in _NOT_ENGLISH:
+        return -8
+    if word.isascii():
+        return int(word.isalpha())
+    return -1 if _LATIN.search(word) else -8
+
+
+@lru_cache(maxsize=1 << 17)
+def _stem(word: str) -> str:
+    if word.isascii():
+        return porter(word)
+    # A stemmer holds state, so threads may not share one.
+    return Stemmer.Stemmer("russian", 0).stemWord(word) if _CYRILLIC.match(word) else word
