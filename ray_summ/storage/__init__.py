@@ -1,0 +1,1 @@
+"""Local and S3 folders, input formats and the output layout."""
