@@ -70,7 +70,7 @@ class _Table:
         """The rows on the LCS that rouge-score picks.
 
         It walks back from the end: up a column to the first row that matches or grows, and then to
-        the column before. With the bits mirrored, one subtraction finds that row for every sentence.
+        the column before. With the bits mirrored, one subtraction finds that row in each sentence.
         """
         words, blocks = _integer(self.rows != _GUARD), self._blocks()
         # Only each block's first column is kept, so a long sentence needs little memory.

@@ -16,7 +16,7 @@ Reference = str | Sequence[str] | None
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 PRECISION, RECALL, F = range(3)
 
-SIGNATURE = "rouge:1|stem:porter+russian|references:best-f|lsum:lines-or-sentences"
+SIGNATURE = "rouge:1|stem:porter+snowball|references:best-f|lsum:lines-or-sentences"
 """Scores compare only under one signature. Its number rises whenever a score would change."""
 
 MAX_CHARACTER_PRODUCT = 10**12

@@ -12,11 +12,10 @@ from itertools import chain, count, pairwise
 
 import numpy as np
 import regex
-import Stemmer
 
 from ray_summ.arrays import Ints, bounds_of
 from ray_summ.evaluation.porter import porter
-from ray_summ.text import parse
+from ray_summ.text import language, parse
 
 _KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n"
 _BLANK_THE_REST = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
@@ -25,25 +24,12 @@ _LETTER = r"[\p{L}\p{M}\p{N}]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = regex.compile(rf"(?V1)[{_LETTER}--{_UNSPACED}]+|[{_LETTER}&&{_UNSPACED}]\p{{M}}*")
 _BEYOND_ASCII = regex.compile(rf"(?V1)[{_LETTER}--\p{{ASCII}}]")
-_LATIN = regex.compile(r"\p{Latin}|^\p{Greek}$")  # English science writes "β cells".
-_CYRILLIC = regex.compile(r"\p{Cyrillic}")
-
-
-def _forms(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# Frequent words that English does not share with other languages of the Latin script, and theirs.
-_ENGLISH = _forms(
-    "the and that with from this are were been has have had his she they their its it who which "
-    "would said says after not but you by"
-)
-_NOT_ENGLISH = _forms(
-    "le les une est et du des dans pour sur qui que au aux à il elle ne pas été sont avec "
-    "der das und ist ein eine nicht mit von zu im auf für sich dem wird "
-    "el una por para es en se como más y é não uma os em na che di è della gli "
-    "het een niet och är att på og til ikke av się nie że jest je ve và của là các "
-    "bir için bu ile ja ei oli az és egy hogy și în cu"
+_LATIN = regex.compile(r"\p{Latin}")
+# Foreign words that English uses, and the particles of names: neither makes a text foreign.
+_BORROWED = language.words(
+    "café cafés naïve naïveté résumé résumés fiancé fiancée cliché clichés décor déjà façade crème "
+    "brûlée entrée protégé exposé attaché soirée rosé sauté sautéed purée jalapeño piñata über à "
+    "de la le el del du da di von der los las en et"
 )
 
 
@@ -111,24 +97,27 @@ def _is_english(summary: str, reference: str) -> bool:
     pair = f"{summary}\n{reference}"
     if pair.isascii() or not _BEYOND_ASCII.search(pair):
         return True
-    # The vote reads a word as written: folding would make "½" and "ｆｕｌｌ" plain.
-    return sum(map(_vote, _WORD.findall(pair.lower()))) >= 0
+    return sum(map(_vote, _WORD.findall(pair))) > 0
 
 
 @lru_cache(maxsize=1 << 16)
 def _vote(word: str) -> int:
-    if word in _ENGLISH:
-        return 12
-    if word in _NOT_ENGLISH:
+    """Above 0 for English. An accent in a capitalised word says nothing: it is often a name."""
+    form = word.lower()
+    if form in language.ENGLISH_STOP_WORDS and len(form) > 2:  # "a", "in", "no" are everywhere.
+        return 8
+    if form in _BORROWED or not any(map(str.isalpha, form)):
+        return 0
+    if form in language.FOREIGN_STOP_WORDS:
         return -8
-    if word.isascii():
-        return int(word.isalpha())
-    return -1 if _LATIN.search(word) else -8
+    if form.isascii():
+        return 1
+    return 0 if word != form and _LATIN.search(word) else -5
 
 
 @lru_cache(maxsize=1 << 17)
 def _stem(word: str) -> str:
     if word.isascii():
         return porter(word)
-    # A stemmer holds state, so threads may not share one.
-    return Stemmer.Stemmer("russian", 0).stemWord(word) if _CYRILLIC.match(word) else word
+    # For the Latin script, Snowball's would be the English one.
+    return word if _LATIN.search(word) else language.stem([word])[0]

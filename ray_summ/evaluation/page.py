@@ -1,0 +1,50 @@
+"""report.html: one file, with no script, that loads nothing."""
+
+from collections.abc import Callable
+from datetime import datetime
+from itertools import islice
+
+from ray_summ.evaluation import charts, wording
+from ray_summ.evaluation.report import Report
+from ray_summ.evaluation.tally import Tally
+from ray_summ.summary import Explanation
+
+_EXPLAINED = 2
+
+
+def render_page(
+    report: Report, tally: Tally, explain: Callable[[str], Explanation | None] | None = None
+) -> str:
+    """The page for a report and the tally that it was built from.
+
+    `explain`, a neural summarizer's method of that name, is called on three texts at most.
+    """
+    import jinja2  # Here, because `import ray_summ` and every worker can do without it.
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("ray_summ.evaluation"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        metric=wording.metric_name,
+        figure=wording.figure,
+        duration=wording.duration,
+        plural=wording.plural,
+        moment=lambda time: f"{datetime.fromisoformat(time):%d %b %Y, %H:%M %Z}".lstrip("0"),
+    )
+    insights = (
+        (example, charts.insight(example.source[0][0], explanation))
+        for example in tally.examples.get("explained", ())
+        if explain and (explanation := explain(example.source[0][0]))
+    )
+    return environment.get_template("report.html").render(
+        report,
+        measures=tally.measures,
+        examples=tally.examples,
+        insights=list(islice(insights, _EXPLAINED)),
+        charts=charts,
+        significance=wording.SIGNIFICANCE,
+    )
