@@ -1,0 +1,21 @@
+"""Input as people have it: list the files, split them into pieces, read each piece anywhere."""
+
+from ray_summ.storage.inputs.cells import references, resolve, texts
+from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
+from ray_summ.storage.inputs.listing import list_inputs
+from ray_summ.storage.inputs.reading import DEFAULT_ID, columns, read, read_all, split
+
+__all__ = [
+    "DEFAULT_ID",
+    "CorruptInput",
+    "InputFile",
+    "Piece",
+    "columns",
+    "list_inputs",
+    "read",
+    "read_all",
+    "references",
+    "resolve",
+    "split",
+    "texts",
+]

@@ -1,0 +1,190 @@
+"""CSV and TSV. Every cell stays text.
+
+A line break may lie inside quotes, so rows can be told apart only from the start of the file:
+splitting takes one pass over it. Python's parser is used because, unlike Arrow's, it has no block
+that a cell must fit in and it can refuse a stray quote instead of merging rows.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ray_summ.storage.inputs import sequential, streams
+from ray_summ.storage.inputs.cells import plain
+from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched
+
+_HEAD_BYTES = 1 << 18
+_HEAD_ROWS = 100
+_MAX_NAME = 200
+_QUOTING = 'A cell that holds the separator, a line break or " must be in quotes, with " doubled.'
+
+Row = list[str]
+Dialect = dict[str, Any]
+
+
+class _Layout(NamedTuple):
+    dialect: Dialect
+    header: Row
+    header_offset: int
+
+
+class _UnparsableError(Exception):
+    """Its arguments are the offset of the row and the parser's complaint."""
+
+
+def columns(file: InputFile) -> pa.Schema:
+    return pa.schema([(name, pa.string()) for name in _layout(file).header if name.strip()])
+
+
+def split(file: InputFile, target_bytes: int) -> list[Piece]:
+    size = streams.estimate_size(file)
+    if not streams.is_seekable(file):
+        target_bytes = max(target_bytes, size // sequential.MAX_PIECES)
+    pieces, start, rows_before = [], 0, 0
+    with suppress(CorruptInput):  # The last piece reports it.
+        for row, (offset, _) in enumerate(_rows(Piece(file, size))):
+            if offset - start >= target_bytes and row > rows_before:
+                pieces.append(Piece(file, offset - start, start, offset, rows_before))
+                start, rows_before = offset, row
+    rest = size - start if size > start else target_bytes
+    return [*pieces, Piece(file, rest, start, None, rows_before)]
+
+
+def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
+    header = _layout(piece.file).header
+    wanted = {name: header.index(name) for name in names if name in header}
+    done = piece.rows_before
+    for _, rows in batched(_rows(piece)):
+        arrays = {
+            name: pa.array([row[index] for row in rows], pa.string())
+            for name, index in wanted.items()
+        }
+        yield Batch(arrays, [f":{done + row + 1}" for row in range(len(rows))])
+        done += len(rows)
+
+
+def _rows(piece: Piece) -> Iterator[tuple[int, Row]]:
+    file = piece.file
+    dialect, header, header_offset = _layout(file)
+    lines = streams.lines(file, piece.start, piece.stop)
+    try:
+        for offset, row in _parse((line for line in lines if line[0] >= header_offset), dialect):
+            filled = _filled(row)
+            if offset == header_offset or _is_header(row[:filled], header):
+                continue
+            if not filled and (len(header) > 1 or not row):
+                continue
+            if len(row) < len(header) or filled > len(header):
+                problem = f"the row has {len(row)} cells but the header has {len(header)}."
+                raise _UnparsableError(offset, problem)
+            yield offset, row
+    except _UnparsableError as error:
+        offset, problem = error.args
+        raise streams.corrupt_at(file, offset, f"{problem} {_QUOTING}") from None
+
+
+def _parse(lines: Iterable[tuple[int, str]], dialect: Dialect) -> Iterator[tuple[int, Row]]:
+    """Each row with the offset of its first line."""
+    starts: list[int] = []
+
+    def feed() -> Iterator[str]:
+        for offset, line in lines:
+            if not starts:
+                starts.append(offset)
+            yield line
+
+    # The limit belongs to the process and starts at 128 KiB, less than a book.
+    csv.field_size_limit(max(csv.field_size_limit(), streams.MAX_ROW_BYTES))
+    try:
+        for row in csv.reader(feed(), strict=True, **dialect):
+            yield starts.pop(), row
+    except csv.Error as error:
+        raise _UnparsableError(starts[0], f"the row cannot be read ({error}).") from None
+
+
+@lru_cache(maxsize=2)
+def _layout(file: InputFile) -> _Layout:
+    """The reading under which the first rows look most like a table."""
+    head, is_whole = _head(file)
+    delimiters = "\t,;|" if file.extension == "tsv" else ",;\t|"
+    if head and (declared := re.fullmatch(r'"?sep=(.)"?\W*', head[0][1], re.IGNORECASE)):
+        head, delimiters = head[1:], declared[1]
+    dialects: list[Dialect] = [
+        {"delimiter": delimiter, "skipinitialspace": spaced}
+        for delimiter in delimiters
+        for spaced in (False, True)
+    ]
+    if "\t" in delimiters:  # Databases and scripts write tabs with no quoting at all.
+        dialects.append({"delimiter": "\t", "quoting": csv.QUOTE_NONE})
+    _, layout = max((_try(d, head, is_whole) for d in dialects), key=lambda tried: tried[0])
+    return layout
+
+
+def _head(file: InputFile) -> tuple[list[tuple[int, str]], bool]:
+    """The first lines, and whether they are all that there is."""
+    head: list[tuple[int, str]] = []
+    try:
+        for offset, line in streams.lines(file):
+            if offset > _HEAD_BYTES:
+                return head, False
+            head.append((offset, line))
+    except CorruptInput:
+        if not head:  # Otherwise it is for the piece that holds the line to report.
+            raise
+        return head, False
+    return head, True
+
+
+def _try(dialect: Dialect, head: list[tuple[int, str]], is_whole: bool) -> tuple[tuple, _Layout]:
+    """How well the dialect fits, higher being better, and the layout that it gives."""
+    rows: list[tuple[int, Row]] = []
+    broken = False
+    try:
+        for entry in islice((e for e in _parse(head, dialect) if _filled(e[1])), _HEAD_ROWS):
+            rows.append(entry)
+    except _UnparsableError as error:
+        broken = is_whole or "end of data" not in error.args[1]
+    if not rows:
+        return (), _Layout(dialect, [], 0)
+    place = _header_place([row for _, row in rows])
+    offset, cells = rows[place]
+    header = cells[: _filled(cells)]
+    fitting = sum(_filled(row) <= len(header) <= len(row) for _, row in rows[place:])
+    score = (
+        _names_text(header),
+        len(header) > 1 and max(map(len, header)) <= _MAX_NAME,
+        fitting / (len(rows) + broken),
+        not any(name.startswith((" ", '"')) for name in header),
+    )
+    return score, _Layout(dialect, header, offset)
+
+
+def _header_place(rows: list[Row]) -> int:
+    """Rows above the header, such as a title and a date, are narrower than the table."""
+    widths = Counter(map(_filled, rows))
+    usual = max(widths, key=lambda width: (widths[width], width))
+    return next(n for n, row in enumerate(rows) if _filled(row) >= usual or _names_text(row))
+
+
+def _names_text(row: Row) -> bool:
+    return any(len(cell) <= _MAX_NAME and plain(cell) == "text" for cell in row)
+
+
+def _is_header(row: Row, header: Row) -> bool:
+    """It comes again where files were joined by `cat`. With one column, it could be a row."""
+    return len(row) == len(header) > 1 and [row[0].removeprefix("\ufeff"), *row[1:]] == header
+
+
+def _filled(row: Row) -> int:
+    """The row's width without the empty cells that spreadsheets leave at its end."""
+    width = len(row)
+    while width and (not row[width - 1] or row[width - 1].isspace()):
+        width -= 1
+    return width

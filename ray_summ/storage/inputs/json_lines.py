@@ -1,0 +1,108 @@
+"""JSON Lines, split by byte ranges: a piece has the lines that start in its range.
+
+Arrow's JSON reader is not used because it turns ids that look like dates into timestamps, and
+refuses a file in which any key, wanted or not, changes its type.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import pyarrow as pa
+
+from ray_summ.storage.inputs import sequential, streams
+from ray_summ.storage.inputs.cells import plain
+from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched
+
+_HEAD_BYTES = 1 << 20
+_MAX_COLUMNS = 1000
+_NOT_LINES = "JSON Lines has one object on each line; `jq -c '.[]'` converts a JSON array."
+# pandas and json.dumps write NaN for a missing value.
+_decode = json.JSONDecoder(strict=False, parse_constant=lambda name: None).decode
+
+Record = dict[str, Any]
+
+
+@lru_cache(maxsize=2)
+def columns(file: InputFile) -> pa.Schema:
+    """The keys and types of the first records."""
+    cells: dict[str, list[Any]] = {}
+    try:
+        for offset, record in _records(file):
+            for key, value in record.items():
+                cells.setdefault(_repaired(key), []).append(value)
+            if offset > _HEAD_BYTES or len(cells) > _MAX_COLUMNS:
+                break
+    except CorruptInput:
+        if not cells:  # Otherwise it is for the piece that holds the line to report.
+            raise
+    return pa.schema({key: _array(values).type for key, values in cells.items()})
+
+
+def split(file: InputFile, target_bytes: int) -> list[Piece]:
+    size = streams.estimate_size(file)
+    count = math.ceil(size / target_bytes)
+    if not streams.is_seekable(file):
+        count = min(count, sequential.MAX_PIECES)
+    return [
+        Piece(file, stop - start, start, stop if stop < size else None)
+        for start, stop in pairwise(sequential.even_cuts(size, count))
+    ]
+
+
+def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
+    for offsets, records in batched(_records(piece.file, piece.start, piece.stop)):
+        arrays = {name: _array([_get(record, name) for record in records]) for name in names}
+        yield Batch(arrays, [f"@{offset}" for offset in offsets])
+
+
+def _records(
+    file: InputFile, start: int = 0, stop: int | None = None
+) -> Iterator[tuple[int, Record]]:
+    for offset, line in streams.lines(file, start, stop):
+        # Files joined by `cat` have a byte order mark in the middle.
+        if not (line := line.removeprefix("\ufeff")) or line.isspace():
+            continue
+        try:
+            record = _decode(line)
+        except (ValueError, RecursionError) as error:
+            problem = f"not valid JSON ({getattr(error, 'msg', 'too large a value')})."
+            raise streams.corrupt_at(file, offset, f"{problem} {_NOT_LINES}") from None
+        if not isinstance(record, dict):
+            raise streams.corrupt_at(file, offset, f"not a JSON object. {_NOT_LINES}")
+        yield offset, record
+
+
+def _get(record: Record, name: str) -> Any:
+    if name in record:
+        return record[name]
+    return next((record[key] for key in record if plain(key) == plain(name)), None)
+
+
+def _array(values: list[Any]) -> pa.Array:
+    """Numbers, booleans, strings or lists of strings. Whatever else becomes its JSON text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float} or kinds in ({str}, {bool}):
+        try:
+            return pa.array(values)
+        except (OverflowError, UnicodeEncodeError, pa.ArrowInvalid):
+            pass
+    lists = [value for value in values if isinstance(value, list)]
+    if lists and all(isinstance(item, str | None) for items in lists for item in items):
+        rows = [value if isinstance(value, list | None) else [value] for value in values]
+        return pa.array([row and list(map(_text, row)) for row in rows], pa.list_(pa.string()))
+    return pa.array(map(_text, values), pa.string())
+
+
+def _text(value: Any) -> str | None:
+    if value is None:
+        return None
+    return _repaired(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _repaired(text: str) -> str:
+    """JSON can hold half of an emoji, as cut-off posts do; UTF-8 cannot."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,101 @@
+"""Which files a path, folder or glob stands for. Nothing here opens one."""
+
+import os
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ray_summ.errors import UserError
+from ray_summ.storage.inputs.files import FORMATS, InputFile
+from ray_summ.storage.store import normalize, open_store
+
+_WILDCARD = re.compile(r"[*?[]")
+_HIDDEN = re.compile(
+    r"""(^|/) (
+        \. | ~\$                                   # dot files; Office's lock files
+      | _ (?! [^/]*= | [^/]*\.(txt|md)$ )          # _SUCCESS, but not _day=1/ or _index.md
+      | (thumbs\.db | desktop\.ini | [^/]*_\$folder\$) $
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_TABLE_LOG = re.compile(r"(^|/)(_delta_log|\.hoodie)/")
+_NOTES = re.compile(r"(^|/)(readme|licen[cs]e)(\.md|\.txt)?$", re.IGNORECASE)
+
+
+def list_inputs(uri: str | os.PathLike[str]) -> list[InputFile]:
+    """The files of a file, folder or glob, sorted by name. There is at least one."""
+    location = normalize(uri)
+    files = _search(location, []) or _single(location) or _glob(location)
+    if not files:
+        raise UserError(f"There is no input at {location}: it is missing or has no visible file.")
+    if any(file.format != "text" and not _NOTES.search(file.name) for file in files):
+        files = [file for file in files if not _NOTES.search(file.name)]
+    # Spark writes an empty file for an empty partition; an empty .parquet is a broken one.
+    files = [f for f in files if f.size or (f.extension and f.format in ("parquet", "text"))]
+    if not any(file.size for file in files):
+        raise UserError(f"The input {location} is empty.")
+    _check_formats(files)
+    return files
+
+
+def _single(location: str) -> list[InputFile]:
+    folder, _, name = location.rpartition("/")
+    if folder == "s3:/":
+        return []
+    store = open_store(folder or "/")
+    return [InputFile(store, *entry) for entry in [store.stat(name)] if entry]
+
+
+def _glob(location: str) -> list[InputFile]:
+    if not (wildcard := _WILDCARD.search(location)):
+        return []
+    cut = location.rindex("/", 0, wildcard.start())
+    return _search(location[:cut] or "/", location[cut + 1 :].split("/"))
+
+
+def _search(folder: str, pattern: list[str]) -> list[InputFile]:
+    def skip(name: str) -> bool:
+        if not _matches(pattern, name.split("/")):
+            return True
+        if _TABLE_LOG.search(name):
+            raise UserError(
+                f"{folder} holds a Delta Lake or Hudi table, whose files include deleted rows. "
+                "Export it to plain Parquet."
+            )
+        return bool(_HIDDEN.search(name))
+
+    if Path(folder).is_file():
+        return []
+    store = open_store(folder)
+    prefix = _WILDCARD.split(pattern[0])[0] if pattern else ""
+    return [InputFile(store, *entry) for entry in store.list(prefix, skip)]
+
+
+def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
+    """A matched folder brings all that it holds. A path that ends in "" is a folder to search."""
+    if not pattern or list(path) == [""]:
+        return True
+    if not path:
+        return False
+    if pattern[0] == "**":
+        return _matches(pattern[1:], path) or _matches(pattern, path[1:])
+    return fnmatchcase(path[0], pattern[0]) and _matches(pattern[1:], path[1:])
+
+
+def _check_formats(files: list[InputFile]) -> None:
+    """Skipping a file could drop rows unnoticed, and reading a stray note would add one."""
+    choose = "choose the files with a quoted glob, such as 'folder/**/*.csv'"
+    for file in files:
+        if not file.format:
+            known = ", ".join(f".{extension}" for extension in FORMATS if extension)
+            raise UserError(
+                f"{file.uri} is in none of the input formats ({known}; also as .gz, .bz2 or .zst)."
+                f" Convert it, or {choose}."
+            )
+    kinds = {file.format == "text": file.name for file in files}
+    if len(kinds) > 1:
+        raise UserError(
+            f"{files[0].store.uri} holds both text files ({kinds[True]}) and tables "
+            f"({kinds[False]}): {choose}."
+        )

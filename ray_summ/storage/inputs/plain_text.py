@@ -1,0 +1,27 @@
+"""A text file is one row, whose id is its name."""
+
+import io
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from ray_summ.storage.inputs import streams
+from ray_summ.storage.inputs.files import Batch, InputFile, Piece
+
+
+def columns(file: InputFile) -> pa.Schema:
+    return pa.schema({"id": pa.string(), "text": pa.string()})
+
+
+def split(file: InputFile, target_bytes: int) -> list[Piece]:
+    return [Piece(file, file.text_bytes)]
+
+
+def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
+    text = io.StringIO(newline=None)  # Line ends become "\n", as in Python's own open().
+    for offset, line in streams.lines(piece.file):
+        if offset > streams.MAX_ROW_BYTES:
+            raise piece.file.corrupt(streams.TOO_LONG)
+        text.write(line)
+    row = {"id": piece.file.name, "text": text.getvalue()}
+    yield Batch({name: pa.array([cell], pa.string()) for name, cell in row.items()}, [""])

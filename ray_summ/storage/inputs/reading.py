@@ -1,0 +1,104 @@
+"""What is the same for every format: names, partitions, default ids and errors."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+
+import pyarrow as pa
+
+from ray_summ.storage.inputs import delimited, json_lines, parquet, plain_text
+from ray_summ.storage.inputs.cells import plain, resolve
+from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
+from ray_summ.storage.inputs.listing import list_inputs
+from ray_summ.storage.inputs.streams import NOT_UTF8
+from ray_summ.storage.store import FileChanged, StoreError
+
+DEFAULT_ID = "__default_id__"
+"""A column that any file can be asked for: each row's file and place, however the file is split."""
+
+_READERS: dict[str | None, ModuleType] = {
+    "parquet": parquet,
+    "jsonl": json_lines,
+    "csv": delimited,
+    "text": plain_text,
+}
+
+
+def columns(file: InputFile) -> pa.Schema:
+    """The file's own columns, then its partitions. A file with no header or record has none."""
+    with _explained(file) as reader:
+        own = reader.columns(file)
+    taken = set(map(plain, own.names))
+    added = [(name, pa.string()) for name in file.partitions if plain(name) not in taken]
+    return pa.schema([*own, *added]) if own else own
+
+
+def split(file: InputFile, target_bytes: int) -> list[Piece]:
+    """Pieces of about `target_bytes` of text, best read in order. A small file is not opened.
+
+    A corrupt file is no error until its pieces are read.
+    """
+    whole = [Piece(file, file.text_bytes)]
+    if file.text_bytes <= target_bytes:
+        return whole
+    try:
+        with _explained(file) as reader:
+            return reader.split(file, target_bytes)
+    except CorruptInput:
+        return whole
+
+
+def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> Iterator[pa.Table]:
+    """Tables of a few megabytes, with the columns `names` and `optional` under those names.
+
+    An optional column that the file lacks is all null. JSON Lines has no fixed types, so its
+    tables can differ from `columns(file)` where later records differ from the first.
+    """
+    file, partitions = piece.file, piece.file.partitions
+    if not (existing := columns(file).names):
+        return
+    wanted = [*names, *optional]
+    found = resolve(existing, [name for name in names if name != DEFAULT_ID], optional, file.uri)
+    sources = {name: found.get(name, name) for name in wanted if name != DEFAULT_ID}
+    with _explained(file) as reader:
+        own = reader.columns(file).names
+        constants = {name: value for name, value in partitions.items() if name not in own}
+        stored = [name for name in dict.fromkeys(sources.values()) if name not in constants]
+        for arrays, places in reader.read(piece, stored):
+            table = {}
+            for name in wanted:
+                if name == DEFAULT_ID:
+                    table[name] = pa.array([file.name + place for place in places], pa.string())
+                elif sources[name] in constants:
+                    value = pa.scalar(constants[sources[name]], pa.string())
+                    table[name] = pa.repeat(value, len(places))
+                else:
+                    table[name] = arrays.get(sources[name], pa.nulls(len(places)))
+            yield pa.table(table)
+
+
+def read_all(
+    uri: str | os.PathLike[str], names: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[pa.Table]:
+    """Every row of a file, folder or glob, in order, in this process."""
+    for file in list_inputs(uri):
+        yield from read(Piece(file, file.text_bytes), names, optional)
+
+
+@contextmanager
+def _explained(file: InputFile) -> Iterator[ModuleType]:
+    try:
+        yield _READERS[file.format]
+    except FileNotFoundError:
+        raise FileChanged.at(file.uri) from None
+    except MemoryError:
+        raise
+    except (OSError, UnicodeError, pa.ArrowException) as error:
+        if isinstance(error, OSError) and error.errno:  # Arrow's complaints about data have none.
+            raise StoreError(f"Cannot read {file.uri}: {error.strerror}.") from error
+        if isinstance(error, UnicodeError):
+            raise file.corrupt(NOT_UTF8) from error
+        kind = "Parquet" if file.format == "parquet" else file.compression or "text"
+        detail = str(error).partition("\n")[0]
+        raise file.corrupt(f"cannot be read as {kind} ({detail}).") from error
