@@ -3,15 +3,20 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any
 
 from ray_summ.errors import UserError
+from ray_summ.extractive import settings as extractive
+from ray_summ.neural import settings as neural
+from ray_summ.neural.folder import ModelFolder
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.version import __version__
 
 DEFAULT_METHOD = "bottom-up"
+_FOR_OTHER_LANGUAGES = "lexrank"
 
 
 @dataclass(frozen=True)
@@ -22,15 +27,78 @@ class Method:
     description: str
     words_per_second: int
     """Roughly, on one core. The job uses it to size shards and to judge whether Ray would pay."""
-    uses_model: bool = False
+    network: str | None = None
+    """The kind of model that it runs: a key of NETWORKS."""
     uses_query: bool = False
     needs: str = ""
-    """What must be installed beside the package."""
+    """The command that installs what it needs beside the package."""
+    modules: tuple[str, ...] = ()
+    """What that command makes importable."""
+
+    @property
+    def uses_model(self) -> bool:
+        return self.network is not None
+
+
+_INSTALL_PARSER = "pip install 'ray-summ[parser]' && python -m spacy download en_core_web_sm"
+_PARSER_MODULES = ("spacy", "en_core_web_sm")
 
 
 METHODS: dict[str, Method] = {
+    "bottom-up": Method(
+        "ray_summ.neural.bottom_up:BottomUp",
+        neural.BottomUpSettings,
+        "Shortened sentences that stay true to the source. English, or train your own.",
+        280_000,
+        network="bottom-up",
+    ),
+    "selector": Method(
+        "ray_summ.neural.selector:SelectorAlone",
+        neural.SelectorSettings,
+        "The default model's best whole sentences, or its phrases.",
+        320_000,
+        network="bottom-up",
+    ),
     "lead": Method(
         "ray_summ.extractive.lead:Lead", MethodSettings, "The first sentences.", 4_000_000
+    ),
+    "lexrank": Method(
+        "ray_summ.extractive.lexrank:LexRank",
+        extractive.LexRankSettings,
+        "The sentences most like the others, in any language.",
+        1_800_000,
+        uses_query=True,
+    ),
+    "mmr": Method(
+        "ray_summ.extractive.mmr:Mmr",
+        extractive.MmrSettings,
+        "Relevant sentences that do not repeat each other; for queries and groups.",
+        1_200_000,
+        uses_query=True,
+    ),
+    "ilp": Method(
+        "ray_summ.extractive.ilp:Ilp",
+        extractive.IlpSettings,
+        "The best set of sentences, by an integer program.",
+        80_000,
+        uses_query=True,
+    ),
+    "compress": Method(
+        "ray_summ.extractive.compress:Compress",
+        extractive.SolverSettings,
+        "The first sentences, less the asides that English grammar lets go.",
+        40_000,
+        needs=_INSTALL_PARSER,
+        modules=_PARSER_MODULES,
+    ),
+    "extract-compress": Method(
+        "ray_summ.extractive.extract_compress:ExtractCompress",
+        extractive.ExtractCompressSettings,
+        "The best set of sentences, each shortened as by compress.",
+        15_000,
+        uses_query=True,
+        needs=_INSTALL_PARSER,
+        modules=_PARSER_MODULES,
     ),
 }
 
@@ -44,24 +112,60 @@ class Recipe:
     model: str | None
     signature: str
     """Changes whenever the method, its settings, its model or the package's version does."""
+    folder: ModelFolder | None = None
 
     def load(self) -> Summarizer:
         summarizer = resolve_name(METHODS[self.method].summarizer)
-        return summarizer(self.settings)
+        if self.folder is None:
+            return summarizer(self.settings)
+        from ray_summ.neural.weights import load_model
+
+        fallback = load(_FOR_OTHER_LANGUAGES, max_words=self.settings.max_words)
+        return summarizer(self.settings, load_model(self.folder), fallback)
 
 
 def recipe(method: str = DEFAULT_METHOD, model: str | None = None, **settings: Any) -> Recipe:
     """Checks a choice of method, model and settings, without loading any of them."""
-    if method not in METHODS:
-        raise UserError(f"There is no method {method!r}. The methods are: {', '.join(METHODS)}.")
-    entry = METHODS[method]
+    entry = _entry(method)
     if model is not None and not entry.uses_model:
         raise UserError(f"The method {method} uses no model.")
+    if missing := [module for module in entry.modules if not find_spec(module)]:
+        raise UserError(f"The method {method} needs {' and '.join(missing)}. Run: {entry.needs}")
     checked = entry.settings.parse(settings)
-    identity = json.dumps([__version__, method, checked.model_dump(mode="json")], sort_keys=True)
-    return Recipe(method, checked, model, hashlib.sha256(identity.encode()).hexdigest()[:16])
+    folder = _folder(method, model) if entry.network else None
+    identity = [__version__, method, checked.model_dump(mode="json"), folder and folder.identity]
+    signature = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
+    return Recipe(method, checked, model, signature, folder)
 
 
 def load(method: str = DEFAULT_METHOD, model: str | None = None, **settings: Any) -> Summarizer:
     """A summarizer that runs in this process. `model` is a model folder, local or on S3."""
     return recipe(method, model, **settings).load()
+
+
+def network_of(method: str) -> str:
+    if network := _entry(method).network:
+        return network
+    trained = ", ".join(name for name, entry in METHODS.items() if entry.network)
+    raise UserError(f"The method {method} has nothing to train. These do: {trained}.")
+
+
+def with_model(method: str, settings: dict[str, Any], model: Any) -> Summarizer:
+    """A method around a network that is in memory, as one in training is."""
+    entry = _entry(method)
+    return resolve_name(entry.summarizer)(entry.settings.parse(settings), model)
+
+
+def _entry(method: str) -> Method:
+    if method not in METHODS:
+        raise UserError(f"There is no method {method!r}. The methods are: {', '.join(METHODS)}.")
+    return METHODS[method]
+
+
+def _folder(method: str, model: str | None) -> ModelFolder:
+    folder = ModelFolder.open(model)
+    if folder.network == network_of(method):
+        return folder
+    if model is None:
+        raise UserError(f"No {method} model is shipped: train one, and give its folder as --model.")
+    raise UserError(f"{folder.uri} holds a {folder.network} model, which {method} cannot run.")

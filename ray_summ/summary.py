@@ -47,7 +47,11 @@ def join_spans(source: str, spans: Sequence[Span]) -> str:
     parts = [source[slice(*spans[0])]]
     for start, end in spans[1:]:
         parts.append(" " * source[start - 1].isspace() + source[start:end])
-    line = "".join(parts)
+    return tidy_line("".join(parts), source)
+
+
+def tidy_line(line: str, source: str) -> str:
+    """Unwraps a sentence, and gives it a capital."""
     if not line.isprintable():
         line = _LINE_BREAK.sub(" ", line)
     # A sentence that lost its opening words starts with a capital, unless the source has none

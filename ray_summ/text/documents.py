@@ -23,6 +23,10 @@ class Documents(Tokens):
     """(sentences + 1,) bounds: the tokens of each sentence."""
     text_sentences: Ints
     """(texts + 1,) bounds: the sentences of each text."""
+    in_quotes: Bools
+    """Whether the token lies in a quotation or is one of its marks."""
+    ends_quoted: Bools
+    """(sentences,) whether the sentence leaves a quotation open."""
     quoted: Bools
     """(sentences,) whether the sentence starts or ends inside a quotation."""
 
@@ -51,11 +55,13 @@ class Documents(Tokens):
 def parse(texts: Sequence[str]) -> Documents:
     """Takes time in proportion to the characters, and is quickest on many texts at once."""
     tokens = tokenize(texts)
-    bounds, quoted = split(tokens)
+    bounds, in_quotes, ends_quoted, quoted = split(tokens)
     return Documents(
         **vars(tokens),
         sentence_tokens=bounds,
         text_sentences=np.searchsorted(bounds, tokens.text_tokens),
+        in_quotes=in_quotes,
+        ends_quoted=ends_quoted,
         quoted=quoted,
     )
 

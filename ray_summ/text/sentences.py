@@ -4,49 +4,46 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints, owners, sums
 from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
+from ray_summ.text.language import words
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, SPACED, TOUCHING, Tokens
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_UNSPACED_STOPS = _words("。 ！ ？ ｡")
-STOPS = _words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
-QUOTES = _words("\" '")
-CLOSERS = QUOTES | _words(") ] ） 」 』 》")
+_UNSPACED_STOPS = words("。 ！ ？ ｡")
+STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
+QUOTES = words("\" '")
+CLOSERS = QUOTES | words(") ] ） 」 』 》")
 
 # A full stop after one of these never ends a sentence.
-_TITLES = _words(
+_TITLES = words(
     "mr mrs ms messrs dr prof rev fr hon st mt ft gen col lt maj sgt capt cpl cmdr adm brig pvt "
     "pfc spc det insp supt gov sen sens rep reps pres atty vs v cf viz approx "
     "ул им проф акад тов св"
 )
 # After one of these, or an initial, it does so only before a usual first word.
-_ABBREVIATIONS = _words(
+_ABBREVIATIONS = words(
     "inc corp co ltd bros plc jr sr ph etc al dept univ ave blvd rd calif fla "
     "гг др пр руб коп тыс млн млрд стр рис см"
 )
 # After one of these it does so unless a number follows.
-_BEFORE_NUMBERS = _words(
+_BEFORE_NUMBERS = words(
     "no nos fig figs eq eqs sec vol pp ch art ref tab jan feb mar apr jun jul aug sep sept oct "
     "nov dec"
 )
-_FIRST_WORDS = _words(
+_FIRST_WORDS = words(
     "the a an he she it they we i you his her its their our this that these those there but and "
     "however in on at as if when while after for so yet mr mrs ms "
     "он она оно они это в на но по при однако"
 )
 # A line that ends on one of these goes on in the next.
-_LINKS = _words(", - the a an of to in on at by for with from and or that")
+_LINKS = words(", - the a an of to in on at by for with from and or that")
 # Lines of wrapped text are at least this long, in characters, and at most twice that.
 _WRAP_WIDTH = 55
 
 
-def split(tokens: Tokens) -> tuple[Ints, Bools]:
-    """The sentences' token bounds, and whether each starts or ends inside a quotation."""
+def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
+    """`Documents.sentence_tokens`, `.in_quotes`, `.ends_quoted` and `.quoted`."""
     if not len(tokens.ids):
-        return np.zeros(1, np.int64), np.zeros(0, bool)
+        return np.zeros(1, np.int64), *np.zeros((3, 0), bool)
     # Padded, so that every token has a next one.
     gaps = np.append(tokens.gaps, NEW_PARAGRAPH)
     cased = (sums(tokens.capital, tokens.text_tokens) > 0)[owners(tokens.text_tokens)]
@@ -72,7 +69,8 @@ def split(tokens: Tokens) -> tuple[Ints, Bools]:
 
     bounds = np.flatnonzero(begins)
     first, last = bounds[:-1], bounds[1:] - 1
-    return bounds, (inside[first] & ~opens[first]) | (inside[last] & ~closes[last])
+    ends_quoted = inside[last] & ~closes[last]
+    return bounds, inside, ends_quoted, ends_quoted | (inside[first] & ~opens[first])
 
 
 def _beside_ideograph(tokens: Tokens, at: Ints) -> Bools:

@@ -1,0 +1,1 @@
+"""Grounded decoding: each sentence of a summary is one source sentence, less detachable units."""

@@ -1,0 +1,268 @@
+"""The units that a sentence can lose and stay complete and true.
+
+The rules are cautious: a cut that is missed costs a little ROUGE, and a wrong one costs the truth.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ray_summ.neural.grounding import lexicon as english
+from ray_summ.text.language import words
+
+Range = tuple[int, int]
+
+# The selector's probability that a sentence could stop, which a cut needs at a comma and elsewhere.
+_STOP_AT_COMMA, _STOP_IN_CLAUSE = 0.08, 0.15
+_LEAST_KEPT = 6
+
+_ASIDE_OPENERS = english.RELATIVES | english.ARTICLES | words("aged from of pictured formerly")
+_TAIL_OPENERS = english.RELATIVES | words(
+    "where with including after following despite amid while whilst as and a an ahead"
+)
+_CONTRASTS = words("but although though")
+_BARE_TAIL_OPENERS = words(
+    "after following despite amid while when during because ahead and but as"
+)
+_NOT_GERUNDS = words(
+    "according during nothing something anything everything morning evening king spring thing "
+    "depending pending barring including beijing"
+)
+_SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
+_CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """Lists have one entry a token."""
+
+    tokens: Sequence[str]
+    free: Sequence[bool]
+    """The token lies outside quotations."""
+    spaced: Sequence[bool]
+    capital: Sequence[bool]
+    could_stop: Sequence[float]
+    stop: int
+    """Where the closing punctuation starts."""
+
+
+@dataclass(frozen=True)
+class Cuts:
+    asides: list[Range]
+    """Any of them may go."""
+    tails: list[Range]
+    """One of them may go."""
+
+
+def opening(sentence: Sentence, near_top: bool) -> int:
+    """Where the sentence starts once it has lost a dateline, a bullet or a connective."""
+    tokens = sentence.tokens
+    start = _dateline(sentence) if near_top else 0
+    if tokens[start] in ("-", "—", "•", "*", "·") and sentence.spaced[start + 1]:
+        start += 1
+    first, second, third = [*tokens[start : start + 3], "", "", ""][:3]
+    if (first, second, third) == ("in", "addition", ","):
+        return start + 3
+    if second == "," and (first in english.CONNECTIVES or first in english.CONJUNCTIONS):
+        # In "But, he said, it failed" the comma is one of a pair.
+        return start + 2 * (first in english.CONNECTIVES)
+    if first in english.CONJUNCTIONS or first in ("meanwhile", "yet"):
+        return start + (second not in ("for", "another", "again", "yet"))
+    return start
+
+
+def _dateline(sentence: Sentence) -> int:
+    """The length of "LONDON, England (Reuters) -", "(CNN)" or "PARIS -", or 0."""
+    tokens = sentence.tokens[: min(14, sentence.stop - 4)]
+    if ")" in tokens and "(" in tokens:
+        left, right = tokens.index("("), tokens.index(")")
+        dashed = sentence.tokens[right + 1] in ("—", "-")
+        place = not any(map(english.may_be_finite, tokens[:left]))
+        if 1 < right - left <= 5 and place and (dashed or left == 0):
+            return right + 1 + dashed
+    return 0
+
+
+def find_cuts(sentence: Sentence, start: int) -> Cuts:
+    """The cuts that lie after `start`."""
+    tokens = sentence.tokens
+    brackets = list(_brackets(sentence, start))
+    hidden = {at for left, right in brackets for at in range(left, right)}
+    marks = [at for at in range(start, sentence.stop) if sentence.free[at] and at not in hidden]
+    commas = [at for at in marks if tokens[at] == ","]
+    dashes = [at for at in marks if tokens[at] in ("—", "-") and _is_dash(sentence, at)]
+
+    asides = [span for span in brackets if _is_remark(sentence, *span)]
+    enclosed = []
+    if len(dashes) == 2 and _is_plain(tokens[dashes[0] : dashes[1]]):
+        enclosed.append((dashes[0], dashes[1] + 1))
+    elif commas and not dashes:
+        enclosed.extend(_after_subject(sentence, start, commas))
+    if enclosed:
+        left, right = enclosed[0]
+        asides = sorted([*(span for span in asides if not left < span[0] < right), *enclosed])
+        marks = [at for at in marks if not left <= at < right]
+    if len(dashes) > 1:
+        marks = [at for at in marks if at > dashes[-1]] if not enclosed else marks
+    return Cuts(asides, list(_tails(sentence, marks, commas, dashes)))
+
+
+def _brackets(sentence: Sentence, start: int) -> Iterator[Range]:
+    if "(" not in sentence.tokens:
+        return
+    depth = left = 0
+    for at in range(start, sentence.stop):
+        if sentence.tokens[at] == "(":
+            left, depth = left if depth else at, depth + 1
+        elif sentence.tokens[at] == ")" and depth:
+            depth -= 1
+            if not depth:
+                yield left, at + 1
+
+
+def _is_remark(sentence: Sentence, left: int, right: int) -> bool:
+    """Not an argument as in f(x), a list's "(ii)", or an abbreviation that is used later."""
+    inner = sentence.tokens[left + 1 : right - 1]
+    label = len(inner) == 1 and len(inner[0]) <= 3 and not inner[0].isdecimal()
+    label |= len(inner) == 1 and (len(inner[0]) == 1 or sentence.capital[left + 1])
+    attached = left == 0 or not sentence.spaced[left] or not sentence.free[left]
+    return not (label or attached) and _is_plain(inner)
+
+
+def _is_plain(tokens: Sequence[str]) -> bool:
+    """Whether an aside leaves the claim around it as it is."""
+    return all(
+        group.isdisjoint(tokens)
+        for group in (english.NEGATIONS, english.CONDITIONS, english.SAYING, _HEDGES)
+    )
+
+
+_HEDGES = words(
+    "allegedly reportedly apparently supposedly perhaps possibly probably maybe only or"
+)
+
+
+def _is_dash(sentence: Sentence, at: int) -> bool:
+    tokens = sentence.tokens
+    if tokens[at - 1][0].isdecimal() and tokens[at + 1][0].isdecimal():
+        return False
+    if tokens[at] == "—":
+        return sentence.spaced[at] or not (sentence.capital[at - 1] and sentence.capital[at + 1])
+    # In tokenised text, whose stops are spaced, hyphens are spaced too.
+    return sentence.spaced[at] and sentence.spaced[at + 1] and not sentence.spaced[sentence.stop]
+
+
+def _after_subject(sentence: Sentence, start: int, commas: list[int]) -> Iterator[Range]:
+    """In "Ana Silva, 34, who lives in Leeds, was hurt", all from the first comma to the last."""
+    tokens, left = sentence.tokens, commas[0]
+    subject, opener = tokens[start:left], tokens[left + 1]
+    if not subject or subject[0] in english.SUBORDINATORS or subject[0] in english.PREPOSITIONS:
+        return
+    if subject[0].endswith(("ing", "ly")) or not all(sentence.free[start:left]):
+        return
+    if any(map(english.may_be_finite, subject)) or subject[-1] in english.CALENDAR:
+        return
+    if opener not in _ASIDE_OPENERS and not (opener.isdecimal() and len(opener) <= 2):
+        return
+    verbs = [at for at in commas[1:] if english.may_be_finite(tokens[at + 1])]
+    if len(verbs) != 1 or tokens[verbs[0] + 2] == "by":
+        return
+    right = verbs[0]
+    # In "Prices, the bank said, will rise" the aside is the claim's source.
+    own_clause = opener in english.RELATIVES and tokens[right - 1] not in english.SAYING
+    listed = any(tokens[at + 1] in ("and", "or") for at in commas if left <= at < right)
+    if not listed and (own_clause or _is_plain(tokens[left:right])):
+        yield left, right + 1
+
+
+def _tails(
+    sentence: Sentence, marks: list[int], commas: list[int], dashes: list[int]
+) -> Iterator[Range]:
+    """Trailing clauses. `marks` are the main clause's tokens that lie outside quotations."""
+    tokens = sentence.tokens
+    if not sentence.free[sentence.stop]:
+        return
+    end = _attribution(sentence, commas)
+    for count, at in enumerate(marks):
+        if count < _LEAST_KEPT or at > end - 3 or sentence.could_stop[at - 1] < _STOP_AT_COMMA:
+            continue
+        token = tokens[at]
+        if token not in _BARE_TAIL_OPENERS and token not in (",", ";") and at not in dashes:
+            continue
+        kept, tail = [tokens[mark] for mark in marks[:count]], tokens[at:end]
+        if not _is_clause(kept) or not english.CONDITIONS.isdisjoint(tail):
+            continue
+        if token == ",":
+            detaches = _detaches_at_comma(kept, tail)
+        elif token in _BARE_TAIL_OPENERS:
+            sure = sentence.could_stop[at - 1] >= _STOP_IN_CLAUSE
+            detaches = sure and _detaches_in_clause(kept, tail)
+        else:
+            detaches = ":" not in kept and _keeps_claim(kept, tail)
+        # An unrecognised "..., officials have long suspected" must not go with the tail.
+        if detaches and not (end == sentence.stop and _ends_on_source(tail)):
+            yield at, end
+
+
+def _attribution(sentence: Sentence, commas: list[int]) -> int:
+    """Where a closing ", police said" or ", according to ..." starts; else where the stop does."""
+    tokens = sentence.tokens
+    for comma, end in zip(commas, [*commas[1:], sentence.stop], strict=False):
+        part = tokens[comma + 1 : end]
+        if part and part[0] not in _CLAUSE_OPENERS and not english.SAYING.isdisjoint(part):
+            if any(map(english.may_be_finite, tokens[:comma])) or part[0] == "according":
+                return comma
+    return sentence.stop
+
+
+def _ends_on_source(tail: Sequence[str]) -> bool:
+    return "according" in tail or not english.SAYING.isdisjoint(tail[-3:])
+
+
+def _is_clause(kept: list[str]) -> bool:
+    """Whether the words hold a main verb, and no first half of a pair such as "not only"."""
+    if kept[0] in english.SUBORDINATORS or kept[0].endswith("ing"):
+        if "," not in kept:
+            return False
+        kept = kept[kept.index(",") + 1 :]
+    verbs = sum(map(english.may_be_finite, kept))
+    paired = "either" in kept or "between" in kept[-5:] or ("not" in kept and "only" in kept)
+    return verbs > sum(word in english.RELATIVES for word in kept) and not paired
+
+
+def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
+    """Whether a tail that may contradict what came before, as one after "but" may, does not."""
+    doubtful = (english.EXPECTATIONS, english.MODALS, english.NEGATIONS)
+    reversing = (english.NEGATIONS, english.REVERSALS)
+    return all(group.isdisjoint(kept) for group in doubtful) and all(
+        group.isdisjoint(tail) for group in reversing
+    )
+
+
+def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
+    opener = tail[1]
+    if opener in _CONTRASTS:
+        return _keeps_claim(kept, tail)
+    if opener in english.RELATIVES:
+        return True
+    if opener in ("and", "a", "an") and "," in kept[-8:]:  # The rest of a list.
+        return False
+    gerund = opener.endswith("ing") and opener not in _NOT_GERUNDS
+    return (gerund or opener in _TAIL_OPENERS) and tuple(tail[1:3]) != ("as", "long")
+
+
+def _detaches_in_clause(kept: list[str], tail: Sequence[str]) -> bool:
+    """With no comma, only a circumstance of a plain past event or a second predicate can go."""
+    opener, following = tail[0], tail[1]
+    if not _SCOPED.isdisjoint(kept) or kept[-1] in english.TIME_UNITS or kept[-1] == ",":
+        return False
+    if opener == "and":
+        return english.may_be_finite(following) and "," not in kept[-4:] and "both" not in kept
+    if opener == "but":
+        return _keeps_claim(kept, tail)
+    if opener == "as" and (following not in english.PERSONAL | english.PLURAL or "as" in kept):
+        return False
+    if opener == "despite":
+        return True
+    last_verb = next(word for word in reversed(kept) if english.may_be_finite(word))
+    present = not {"is", "are", "be"}.isdisjoint(kept)
+    return (english.is_past(last_verb) or last_verb in ("was", "were")) and not present

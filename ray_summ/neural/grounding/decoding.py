@@ -1,0 +1,109 @@
+"""Beam search in which each step copies one reading of a sentence.
+
+The spans are forced, so nothing is lost by taking them whole: a summary is three or four steps
+and not seventy. The pointer-generator attends only to the sentences that the selector passed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ray_summ.neural.grounding.candidates import Candidates, Reading, find_candidates
+from ray_summ.neural.grounding.expectation import Beliefs
+from ray_summ.neural.grounding.masks import Actions
+from ray_summ.neural.layers import tensor
+from ray_summ.neural.models.bottom_up import SENTENCE_ACTIONS, BottomUpModel
+from ray_summ.neural.models.copy_decoder import Memory, State
+from ray_summ.neural.models.selector import Selection
+from ray_summ.neural.search.beam import Rule, Step, search
+from ray_summ.neural.search.rules import MinimumLength
+from ray_summ.neural.settings import BottomUpSettings
+from ray_summ.neural.vocabulary import END
+from ray_summ.text import Documents
+from ray_summ.text.documents import Span
+
+
+class _Memory(NamedTuple):
+    sentences: Memory
+    decoder_actions: Tensor
+    """(B, A) the decoder's action for each of the search's: END, or the reading's sentence."""
+
+
+class GroundedDecoding:
+    """The search over one batch."""
+
+    def __init__(
+        self,
+        model: BottomUpModel,
+        documents: Documents,
+        selection: Selection,
+        settings: BottomUpSettings,
+    ) -> None:
+        self.model, self.documents, self.settings = model, documents, settings
+        self.selection = selection
+        self.beliefs = Beliefs.of(selection)
+        self.candidates: Candidates = find_candidates(
+            documents, selection.ngrams, self.beliefs, settings
+        )
+        self.memory = model.sentence_memory(
+            documents, selection, self.candidates.sentences, self.candidates.real
+        )
+
+    def choose(self) -> list[list[Reading]]:
+        """Each text's readings, in the order that the search took them; perhaps none."""
+        if not self.candidates.readings:
+            return [[] for _ in self.documents.texts]
+        settings, like = self.settings, self.selection.copied
+        actions = Actions(self.documents, self.selection.ngrams, self.candidates, like)
+        rules: list[Rule] = [
+            actions.expected_rouge(self.beliefs),
+            actions.exclusive(settings.block_trigrams),
+            actions.antecedent(),
+            actions.word_limit(settings.max_words),
+            MinimumLength(1),
+        ]
+        decoder_actions = tensor(actions.slots + SENTENCE_ACTIONS, like)
+        decoder_actions[:, END] = END
+        memory = _Memory(self.memory, decoder_actions)
+        state = self.model.decoder.start(self.memory)
+        results = search(self._step, memory, state, rules, settings.beam, settings.candidates)
+        return [
+            [actions.reading(text, action) for action in result.actions]
+            for text, result in enumerate(results)
+        ]
+
+    def summaries(self) -> list[list[list[Span]]]:
+        return [self.spans(text, readings) for text, readings in enumerate(self.choose())]
+
+    def spans(self, text: int, readings: list[Reading]) -> list[list[Span]]:
+        """The summary's sentences in source order."""
+        if not readings:
+            return self._last_resort(text)
+        ordered = sorted(readings, key=lambda reading: reading.slot)
+        return [[self.documents.span(*part) for part in reading.kept] for reading in ordered]
+
+    def _step(self, memory: _Memory, state: State, history: Tensor) -> Step:
+        mapping = memory.decoder_actions[:, None].expand(-1, history.shape[1], -1)
+        if not self.settings.decoder_weight:
+            return Step(torch.zeros(mapping.shape, device=mapping.device), state)
+        (end, gate, attention), state = self.model.decoder.step(
+            memory.sentences, state, mapping.gather(2, history), SENTENCE_ACTIONS
+        )
+        scores = torch.cat([end, (gate * attention + 1e-9).log()], 2)
+        return Step(scores.gather(2, mapping) * self.settings.decoder_weight, state)
+
+    def _last_resort(self, text: int) -> list[list[Span]]:
+        """For a text with no statement that stands alone, such as a list: its first lines.
+
+        They leave out nothing before them, and stop where no quotation is open if they can.
+        """
+        documents = self.documents
+        sentences = np.array(documents.sentences_of(text))
+        words, limit = documents.sentence_words[sentences], self.settings.max_words
+        start = int(np.argmax(words <= limit))
+        taken = sentences[start:][np.cumsum(words[start:]) <= limit]
+        closed = np.flatnonzero(~documents.ends_quoted[taken])
+        taken = taken[: closed[-1] + 1] if len(closed) else taken
+        return [[documents.sentence_span(sentence)] for sentence in taken]

@@ -1,0 +1,151 @@
+"""The grounding mask: rules for a search whose action 1 + i copies a text's reading i."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded, ranges
+from ray_summ.neural.grounding import expectation
+from ray_summ.neural.grounding.candidates import Candidates, Reading
+from ray_summ.neural.grounding.context import Needs
+from ray_summ.neural.grounding.expectation import Beliefs, ExpectedRouge, chosen_actions
+from ray_summ.neural.layers import tensor
+from ray_summ.neural.ngrams import Ngrams
+from ray_summ.neural.search.beam import Beam, Step
+from ray_summ.text import Documents
+
+
+class Exclusive(NamedTuple):
+    """No two actions that clash, as two readings of one sentence do."""
+
+    clashes: Tensor
+    """(B, A, A)"""
+
+    def apply(self, step: Step, beam: Beam) -> None:
+        chosen = chosen_actions(beam, self.clashes.shape[1])
+        step.scores.masked_fill_(chosen @ self.clashes > 0, -torch.inf)
+
+
+class Antecedent(NamedTuple):
+    """A sentence that leans on another comes only once that one is in the summary."""
+
+    leans: Tensor
+    """(B, 1, A)"""
+    supports: Tensor
+    """(B, A, A) whether the first action gives the second what it needs."""
+
+    def apply(self, step: Step, beam: Beam) -> None:
+        chosen = chosen_actions(beam, self.supports.shape[1])
+        step.scores.masked_fill_(self.leans & (chosen @ self.supports == 0), -torch.inf)
+
+
+class WordLimit(NamedTuple):
+    words: Tensor
+    """(B, 1, A); more than any limit where there is no such action."""
+    limit: int
+
+    def apply(self, step: Step, beam: Beam) -> None:
+        used = self.words[:, 0].gather(1, beam.history.flatten(1)).view_as(beam.history).sum(2)
+        step.scores.masked_fill_(self.words + used[..., None] > self.limit, -torch.inf)
+
+
+class Actions:
+    """A batch's readings as (B, A) tables, from which it builds the rules."""
+
+    def __init__(
+        self, documents: Documents, ngrams: Ngrams, candidates: Candidates, like: Tensor
+    ) -> None:
+        self._documents, self._ngrams, self._like = documents, ngrams, like
+        self._readings = readings = candidates.readings
+        self._text = np.array([reading.text for reading in readings], np.int64)
+        self._bounds = np.searchsorted(self._text, np.arange(len(documents.texts) + 1))
+        self._index, self._real = padded(self._bounds)
+        self._action = np.arange(len(readings)) - self._bounds[self._text] + 1
+        self.slots = self._table([reading.slot for reading in readings], 0)
+        self._sentences = np.take_along_axis(candidates.sentences, self.slots, 1)
+        self._exists = self._table(np.ones(len(readings), bool), False)
+
+        # Every token of every reading, end to end.
+        starts, ends = np.array([part for reading in readings for part in reading.kept]).T
+        parts = owners(bounds_of([len(reading.kept) for reading in readings]))
+        self._tokens = ranges(starts, ends - starts)
+        self._owner = np.repeat(parts, ends - starts)
+        self._part_start = np.repeat(starts, ends - starts)
+
+    def reading(self, text: int, action: int) -> Reading:
+        return self._readings[self._bounds[text] + action - 1]
+
+    def word_limit(self, limit: int) -> WordLimit:
+        # Joining can only merge words, and a reading's first token may have been inside one.
+        first = np.diff(self._owner, prepend=-1) > 0
+        counts = np.bincount(self._owner, self._documents.word_starts[self._tokens] | first)
+        words = self._table(counts.astype(np.int64), limit + 1)
+        words[:, 0] = 0
+        return WordLimit(tensor(words[:, None], self._like), limit)
+
+    def exclusive(self, block_trigrams: bool) -> Exclusive:
+        clashes = self._pairs(self._sentences[:, :, None] == self._sentences[:, None])
+        if block_trigrams:
+            ngrams, tokens = self._ngrams, self._tokens
+            whole = (ngrams.previous[tokens] >= 0) & (
+                ngrams.previous[ngrams.previous[tokens]] >= self._part_start
+            )
+            repeated = np.bincount(ngrams.trigrams)[ngrams.trigrams[tokens]] > 1
+            counts, _ = self._count(whole & repeated, ngrams.trigrams[tokens])
+            clashes = clashes + counts @ counts.transpose(1, 2)
+        return Exclusive(clashes)
+
+    def antecedent(self) -> Antecedent:
+        need = self._table([reading.needs.value for reading in self._readings], 0)
+        intact = self._table([not reading.cut_short for reading in self._readings], False)
+        distance = self._sentences[:, None] - self._sentences[:, :, None]
+        adjacent = (distance == 1) & intact[:, :, None]
+        supports = np.where(need[:, None] == Needs.PREVIOUS.value, adjacent, distance > 0)
+        leans = need != Needs.NOTHING.value
+        return Antecedent(tensor(leans[:, None], self._like), self._pairs(supports))
+
+    def expected_rouge(self, beliefs: Beliefs) -> ExpectedRouge:
+        ngrams, tokens = self._ngrams, self._tokens
+        scored = ngrams.scored[tokens]
+        linked = ngrams.previous[tokens] >= self._part_start
+        unigrams, first_unigram = self._count(scored, ngrams.unigrams[tokens])
+        bigrams, first_bigram = self._count(linked, ngrams.bigrams[tokens])
+        chance = np.hstack([beliefs.unigram[first_unigram], beliefs.bigram[first_bigram]])
+        again = np.hstack(
+            [beliefs.again[first_unigram], np.full(first_bigram.shape, expectation.BIGRAM_AGAIN)]
+        )
+        ceiling = self._floats(chance / (1 - again))[:, None]
+        decay = torch.cat([unigrams, bigrams], 2).mul_(self._floats(np.log(again + 1e-9))[:, None])
+        hits = (1 - decay.exp()).mul_(ceiling)
+        lengths = unigrams.sum(2)
+        density = (hits.sum(2) / (lengths + 3)).amax(1)
+        reference = self._floats(beliefs.reference_words)[:, None, None]
+        filler = expectation.FILL_SHARE * density[:, None, None]
+        return ExpectedRouge(hits, decay, ceiling, lengths, reference, filler)
+
+    def _count(self, counted: Bools, terms: Ints) -> tuple[Tensor, Ints]:
+        """(B, A, T) how often each reading has each of its text's terms; (B, T) a token of each."""
+        owner, numbers = self._owner[counted], number(terms[counted])
+        first = firsts(numbers)
+        bounds = np.searchsorted(self._text[owner[first]], np.arange(len(self._bounds)))
+        index, _ = padded(bounds)
+        text, (count, actions), width = self._text[owner], self.slots.shape, index.shape[1]
+        cells = tensor(
+            (text * actions + self._action[owner]) * width + numbers - bounds[text], self._like
+        )
+        counts = torch.zeros(count * actions * width, device=cells.device)
+        counts.index_add_(0, cells, torch.ones(len(cells), device=cells.device))
+        return counts.view(count, actions, width), np.append(self._tokens[counted][first], 0)[index]
+
+    def _table(self, values: np.ndarray | list, missing: int) -> np.ndarray:
+        """One value a reading -> (B, A). END and padding get `missing`."""
+        table = np.where(self._real, np.asarray(values)[self._index], missing)
+        return np.pad(table, ((0, 0), (1, 0)), constant_values=missing)
+
+    def _pairs(self, related: Bools) -> Tensor:
+        return self._floats(related & self._exists[:, None] & self._exists[:, :, None])
+
+    def _floats(self, values: Floats | Bools) -> Tensor:
+        return torch.as_tensor(values.astype(np.float32), device=self._like.device)

@@ -1,0 +1,21 @@
+"""Models from Hugging Face or a folder, which need the `pretrained` extra."""
+
+from typing import Any
+
+from ray_summ.errors import UserError
+
+
+def from_pretrained(auto_class: str, name: str) -> Any:
+    """Calls `transformers.<auto_class>.from_pretrained(name)`, quietly."""
+    try:
+        import transformers
+    except ImportError:
+        raise UserError(
+            f"{name} needs transformers. In the checkout, run: pip install '.[pretrained]'"
+        ) from None
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return getattr(transformers, auto_class).from_pretrained(name)
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot load {name}: {error}") from None

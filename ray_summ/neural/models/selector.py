@@ -1,0 +1,158 @@
+"""The content selector: a word tagger that reads a whole document in linear time.
+
+A BiLSTM reads each sentence, the uses of a word share what they saw, and a second BiLSTM reads
+the sentences. Beside Gehrmann et al.'s copy label it predicts what a summary's expected ROUGE
+needs, and where a sentence could stop.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from ray_summ.arrays import Bools, Ints, firsts, owners
+from ray_summ.neural.labels import Overlap, copied_spans
+from ray_summ.neural.layers import Groups, RaggedBiLSTM, take, tensor
+from ray_summ.neural.models import features
+from ray_summ.neural.ngrams import Ngrams
+from ray_summ.neural.settings import BottomUpModelSettings
+from ray_summ.neural.vocabulary import UNKNOWN
+from ray_summ.text import Documents
+from ray_summ.text.sentences import STOPS
+
+# The log of a usual reference's length in words: the length head learns the difference from it.
+_USUAL_LOG_LENGTH = 3.8
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The selector's reading of a batch. Predictions are float32 logits unless they say."""
+
+    ngrams: Ngrams
+    words: Tensor
+    """(tokens, width)"""
+    sentences: Tensor
+    """(sentences, width)"""
+    copied: Tensor
+    """(tokens,) the token is part of a span that the reference copies."""
+    bigram: Tensor
+    """(tokens,) the bigram that the token ends is in the reference."""
+    could_stop: Tensor
+    """(tokens,) the sentence's full stop comes next, judged only by the words so far."""
+    unigram: Tensor
+    """(unigrams,) the word is in the reference."""
+    unigram_again: Tensor
+    """(unigrams,) having been in the reference k times, it is there once more."""
+    log_length: Tensor
+    """(texts,) the log of the reference's length in words; no logit."""
+
+
+class Selector(nn.Module):
+    def __init__(self, settings: BottomUpModelSettings, vocabulary_size: int) -> None:
+        super().__init__()
+        self.settings = settings
+        embedding, hidden, width = settings.embedding, settings.encoder, settings.width
+        self.embedding = nn.Embedding(vocabulary_size, embedding)
+        self.features = nn.Linear(features.WORD_FEATURES, embedding, bias=False)
+        self.word_lstm = RaggedBiLSTM(embedding, hidden)
+        self.from_left = nn.Linear(hidden, width)
+        self.from_right = nn.Linear(hidden, width, bias=False)
+        self.across_uses = nn.Linear(width + embedding, width)
+        self.places = nn.Embedding(features.SENTENCE_PLACES, width)
+        self.sentence_input = nn.Linear(width + features.SENTENCE_FEATURES, width)
+        self.sentence_lstm = RaggedBiLSTM(width, hidden)
+        self.sentence_output = nn.Linear(2 * hidden + width, width)
+        self.word_output = nn.Linear(width, width, bias=False)
+        self.word_head = nn.Linear(width, 2)
+        self.stop_head = nn.Linear(hidden, 1)
+        self.unigram_head = nn.Sequential(
+            nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2)
+        )
+        self.length_head = nn.Linear(width, 1)
+        nn.init.normal_(self.embedding.weight, std=0.3)
+        nn.init.normal_(self.places.weight, std=0.1)
+
+    def forward(self, documents: Documents, words: Ints) -> Selection:
+        """`words` holds the tokens' ids in the vocabulary."""
+        like = self.embedding.weight
+        ngrams = Ngrams.of(documents)
+        uses = Groups(ngrams.unigrams, like)
+        sentences = Groups(owners(documents.sentence_tokens), like)
+        if self.training:
+            hidden = torch.rand(len(uses.offsets)).numpy() < self.settings.word_dropout
+            words = np.where(hidden[ngrams.unigrams] & ngrams.scored, UNKNOWN, words)
+
+        described = tensor(features.word_features(documents, ngrams, words), like)
+        inputs = torch.addmm(take(like, words), described, self.features.weight.T)
+        inputs = self._dropout(inputs, sentences)
+        left, right = self.word_lstm(inputs, documents.sentence_tokens)
+        local = torch.addmm(self.from_left(left), right, self.from_right.weight.T).relu_()
+
+        pooled = torch.cat([uses.mean(local), take(inputs, firsts(ngrams.unigrams))], 1)
+        shared = self.across_uses(pooled).relu_()
+        mixed = self._dropout(uses.spread(shared).add_(local), sentences)
+        context = self._read_sentences(documents, sentences.mean(mixed))
+        states = torch.addmm(sentences.spread(context), mixed, self.word_output.weight.T).relu_()
+
+        copied, bigram = self.word_head(states).float().unbind(1)
+        unigram, again = self.unigram_head(torch.cat([uses.mean(states), shared], 1)).unbind(1)
+        whole = Groups(owners(documents.text_sentences), like).mean(context)
+        return Selection(
+            ngrams=ngrams,
+            words=states,
+            sentences=sentences.mean(states),
+            copied=copied,
+            bigram=bigram,
+            could_stop=self.stop_head(left).float().squeeze(1),
+            unigram=unigram.float(),
+            unigram_again=again.float(),
+            log_length=self.length_head(whole).float().squeeze(1) + _USUAL_LOG_LENGTH,
+        )
+
+    def _read_sentences(self, documents: Documents, means: Tensor) -> Tensor:
+        described, place = features.sentence_features(documents)
+        inputs = self.sentence_input(torch.cat([means, tensor(described, means)], 1))
+        inputs = inputs + take(self.places.weight, place).to(inputs.dtype)
+        left, right = self.sentence_lstm(inputs, documents.text_sentences)
+        return self.sentence_output(torch.cat([left, right, inputs], 1))
+
+    def _dropout(self, rows: Tensor, sentences: Groups) -> Tensor:
+        """One mask a sentence: drawing one a word would take longer than the LSTM."""
+        if not self.training:
+            return rows
+        ones = rows.new_ones(len(sentences.offsets), rows.shape[1])
+        return rows * sentences.spread(nn.functional.dropout(ones, self.settings.dropout))
+
+
+def selector_losses(
+    selection: Selection, documents: Documents, references: Documents, overlap: Overlap
+) -> dict[str, Tensor]:
+    """Sums over words, scaled by a constant, so that a word of a short text weighs no more."""
+    ngrams, like = selection.ngrams, selection.copied
+
+    def loss(logits: Tensor, labels: np.ndarray, weights: np.ndarray | None = None) -> Tensor:
+        weight = None if weights is None else tensor(weights.astype(np.float32), like)
+        labelled = tensor(labels.astype(np.float32), like)
+        return cross_entropy(logits, labelled, weight, reduction="sum") / len(documents.texts) / 50
+
+    counts = overlap.unigram_counts()
+    lengths = tensor(np.log(np.maximum(overlap.reference_words, 1)), like)
+    return {
+        "copied": 0.3 * loss(selection.copied, copied_spans(documents, references)),
+        "unigram": loss(selection.unigram, counts > 0, ngrams.scored[firsts(ngrams.unigrams)]),
+        # The count is geometric: all its uses but the last were followed by another.
+        "again": 0.5 * loss(selection.unigram_again, 1 - 1 / np.maximum(counts, 1), counts),
+        "bigram": 0.7 * loss(selection.bigram, overlap.bigram_labels(), ngrams.previous >= 0),
+        "stop": 0.5 * loss(selection.could_stop, _before_stop(documents, ngrams), ngrams.scored),
+        "length": 0.3 * nn.functional.mse_loss(selection.log_length, lengths),
+    }
+
+
+def _before_stop(documents: Documents, ngrams: Ngrams) -> Bools:
+    """The last word of each sentence that has a stop after it."""
+    last = ngrams.scored.copy()
+    last[ngrams.previous[ngrams.previous >= 0]] = False
+    stops = np.append(documents.among(STOPS), [False, False])
+    return last & (stops[1:-1] | stops[2:])

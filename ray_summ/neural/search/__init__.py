@@ -1,0 +1,1 @@
+"""One batched beam search, and the small rules that it applies."""

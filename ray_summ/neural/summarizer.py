@@ -1,0 +1,62 @@
+"""The base of the trained methods: puts a model on its device, and knows what it cannot read."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import torch
+
+from ray_summ.arrays import sums
+from ray_summ.neural.devices import choose_device, choose_dtype
+from ray_summ.neural.models.base import Model
+from ray_summ.neural.settings import NeuralSettings
+from ray_summ.neural.vocabulary import UNKNOWN
+from ray_summ.summarizer import Summarizer
+from ray_summ.summary import Summary
+from ray_summ.text import Documents, parse
+from ray_summ.text.characters import IDEOGRAPH, LETTER
+
+S = TypeVar("S", bound=NeuralSettings)
+M = TypeVar("M", bound=Model)
+
+# The share of a text's words that the vocabulary must have. The English model knows over 75% of
+# nearly every scientific abstract, and under 60% of French, German or Spanish.
+_READABLE = 0.65
+
+
+class NeuralSummarizer(Summarizer[S], Generic[S, M]):
+    def __init__(self, settings: S, model: M, fallback: Summarizer | None = None) -> None:
+        """Takes over `model`. Texts in a language that it does not know go to `fallback`."""
+        super().__init__(settings)
+        device = choose_device(settings.device)
+        self.model = model.eval().requires_grad_(False).to(device)
+        self.lower_precision(choose_dtype(settings.precision, device))
+        self.fallback = fallback
+        if device.type != "cpu":
+            self.batch_characters *= 16
+
+    def lower_precision(self, dtype: torch.dtype) -> None:
+        self.model.to(dtype)
+
+    @abstractmethod
+    def decode(self, documents: Documents) -> list[Summary]:
+        """As `shorten`, for texts that the model can read."""
+
+    @torch.inference_mode()
+    def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        readable = self.readable(documents)
+        if self.fallback is None or all(readable):
+            return self.decode(documents)
+        ours, theirs = (
+            [text for text, known in zip(documents.texts, readable, strict=True) if known == wanted]
+            for wanted in (True, False)
+        )
+        decoded = iter(self.decode(parse(ours)) if ours else [])
+        others = iter(self.fallback.summarize(theirs))
+        return [next(decoded if known else others) for known in readable]
+
+    def readable(self, documents: Documents) -> list[bool]:
+        words = (documents.kinds == LETTER) | (documents.kinds == IDEOGRAPH)
+        known = words & (self.model.vocabulary.encode(documents) != UNKNOWN)
+        bounds = documents.text_tokens
+        return (sums(known, bounds) >= _READABLE * sums(words, bounds)).tolist()

@@ -1,0 +1,66 @@
+"""All that a rerun needs to go on, in one file that is replaced atomically."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from ray_summ.errors import UserError
+from ray_summ.storage.store import Store
+
+CHECKPOINT = "checkpoint.safetensors"
+_FORMAT = 1
+
+
+@dataclass
+class Progress:
+    documents: int = 0
+    """Trained on, by all workers together."""
+    steps: int = 0
+    seconds: float = 0.0
+    epoch: int = 0
+    documents_in_epoch: int = 0
+    best: float = -1.0
+    """The best validation score."""
+    stale: int = 0
+    """Validations since then."""
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+def save_checkpoint(
+    store: Store, model: nn.Module, optimizer: torch.optim.Optimizer, progress: Progress
+) -> None:
+    tensors = {f"model/{name}": values for name, values in model.state_dict().items()}
+    for index, moments in optimizer.state_dict()["state"].items():
+        tensors |= {f"optimizer/{index}/{name}": values for name, values in moments.items()}
+    record = json.dumps({"format": _FORMAT, **asdict(progress)}).encode()
+    tensors["progress"] = torch.tensor(list(record), dtype=torch.uint8)
+    copies = {name: values.to("cpu", copy=True) for name, values in tensors.items()}
+    store.write(CHECKPOINT, safetensors.torch.save(copies))
+
+
+def restore_checkpoint(
+    store: Store, model: nn.Module, optimizer: torch.optim.Optimizer
+) -> Progress:
+    """Where the last run got to, or the start if there was none."""
+    try:
+        tensors = safetensors.torch.load(store.read(CHECKPOINT))
+    except FileNotFoundError:
+        return Progress()
+    record = json.loads(bytes(tensors.pop("progress").tolist()))
+    if record.pop("format") > _FORMAT:
+        raise UserError(f"A later version wrote {store.uri_of(CHECKPOINT)}. Upgrade ray-summ.")
+    weights, moments = {}, dict[int, dict[str, torch.Tensor]]()
+    for key, values in tensors.items():
+        kind, name = key.split("/", 1)
+        if kind == "model":
+            weights[name] = values
+        else:
+            index, name = name.split("/")
+            moments.setdefault(int(index), {})[name] = values
+    model.load_state_dict(weights)
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+    return Progress(**record)

@@ -1,0 +1,207 @@
+"""The training loop. It is data-parallel when torch.distributed is initialised, and needs no Ray."""
+
+import copy
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as distributed
+from torch import Tensor, nn
+
+from ray_summ.errors import UserError
+from ray_summ.evaluation import lead3, rouge_array
+from ray_summ.neural.devices import choose_dtype
+from ray_summ.neural.labels import parse_references
+from ray_summ.neural.models.base import Model
+from ray_summ.neural.settings import TrainingSettings
+from ray_summ.neural.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
+from ray_summ.neural.training.examples import Example, batches
+from ray_summ.neural.weights import save_model
+from ray_summ.storage.store import Store
+from ray_summ.summarizer import Summarizer
+from ray_summ.text import parse
+
+_METRICS = ("rouge1", "rouge2", "rougeLsum")
+_WARM_UP_STEPS = 100
+_CHECKPOINT_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Run:
+    """What all workers are told."""
+
+    network: str
+    settings: TrainingSettings
+    output: Store
+    rows: int
+    """Training examples in an epoch, over all workers."""
+    validation: Sequence[Example]
+    summarizer: Callable[[Model], Summarizer]
+    max_seconds: float | None = None
+    say: Callable[[str], Any] = print
+
+
+class Trainer:
+    def __init__(self, run: Run, model: Model, device: torch.device) -> None:
+        self.run, self.settings, self.device = run, run.settings, device
+        self.model = model.to(device).train()
+        parallel = distributed.is_initialized() and distributed.get_world_size() > 1
+        self.rank = distributed.get_rank() if parallel else 0
+        self.workers = distributed.get_world_size() if parallel else 1
+        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self.optimizer = torch.optim.AdamW(
+            [
+                {"params": [matrix for matrix in trained if matrix.dim() > 1]},
+                {"params": [bias for bias in trained if bias.dim() <= 1], "weight_decay": 0.0},
+            ],
+            betas=(0.9, 0.98),
+            weight_decay=self.settings.weight_decay,
+            fused=True,
+        )
+        self.progress = restore_checkpoint(run.output, model, self.optimizer)
+        self.network: nn.Module = (
+            nn.parallel.DistributedDataParallel(model, find_unused_parameters=True)
+            if parallel
+            else model
+        )
+        seed = hash((self.settings.seed, self.rank, self.progress.steps)) % 2**32
+        torch.manual_seed(seed)
+        self.rng = random.Random(seed)
+        self.losses: Counter[str] = Counter()
+        self.validated = self.progress.history[-1]["documents"] if self.progress.history else 0
+        self.saved_at = self.progress.seconds
+
+    def fit(self, examples: Callable[[int], Iterable[Example]]) -> Progress:
+        """`examples(epoch)` gives this worker's share, which must be as large as the others'."""
+        progress, settings = self.progress, self.settings
+        if progress.steps:
+            self._say(f"Resuming after {progress.documents:,} documents.")
+        started = time.monotonic() - progress.seconds
+        while not (reason := self._reason_to_stop()):
+            done = progress.documents_in_epoch // self.workers
+            remaining = islice(examples(progress.epoch), done, None)
+            for batch in batches(remaining, settings.batch_size, self.rng):
+                self._step(batch)
+                # The workers must agree on when to stop, so they share one clock.
+                progress.seconds = self._from_first_worker(time.monotonic() - started)
+                if progress.documents - self.validated >= settings.validate_every:
+                    self._validate()
+                elif progress.seconds - self.saved_at >= _CHECKPOINT_SECONDS:
+                    self._checkpoint()
+                if self._reason_to_stop():
+                    break
+            else:
+                progress.epoch, progress.documents_in_epoch = progress.epoch + 1, 0
+        if progress.documents > self.validated:
+            self._validate()
+        self._checkpoint()
+        self._say(f"Stopped: {reason}.")
+        return progress
+
+    def _share_done(self) -> float:
+        by_data = self.progress.documents / (self.settings.epochs * self.run.rows)
+        return max(by_data, self.progress.seconds / (self.run.max_seconds or np.inf))
+
+    def _reason_to_stop(self) -> str | None:
+        if self.progress.stale >= self.settings.patience:
+            return f"no better ROUGE in {self.progress.stale} validations"
+        if self.progress.epoch >= self.settings.epochs:
+            return "the last epoch is done"
+        if self.progress.seconds >= (self.run.max_seconds or np.inf):
+            return "the time budget is spent"
+        return None
+
+    def _step(self, batch: list[Example]) -> None:
+        progress, settings, share = self.progress, self.settings, self._share_done()
+        warm = max((progress.steps + 1) / _WARM_UP_STEPS, 20 * share)
+        for group in self.optimizer.param_groups:
+            group["lr"] = settings.learning_rate * max(min(warm, 1 - share), 0)
+        self.model.on_progress(share)
+        documents = parse([text for text, _ in batch])
+        references = parse_references([self.rng.choice(choices) for _, choices in batch])
+        lower = choose_dtype("auto", self.device) == torch.bfloat16
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=lower):
+            losses: dict[str, Tensor] = self.network(documents, references)
+        loss = torch.stack(list(losses.values())).sum()
+        loss.backward()
+        # The gradient is the workers' mean, so all of them see a NaN and stop together.
+        if not nn.utils.clip_grad_norm_(self.model.parameters(), settings.gradient_norm).isfinite():
+            raise UserError(
+                f"The loss is not a number at step {progress.steps + 1}. The best model and the "
+                "last checkpoint are kept. Lower learning_rate, and train into a new folder."
+            )
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.losses.update(total=loss.item(), steps=1)  # type: ignore[call-overload]
+        progress.steps += 1
+        progress.documents += len(batch) * self.workers
+        progress.documents_in_epoch += len(batch) * self.workers
+
+    def _validate(self) -> None:
+        progress, rows = self.progress, self.run.validation
+        summarizer = self.run.summarizer(copy.deepcopy(self.model))
+        own = summarizer.summarize(text for text, _ in rows[self.rank :: self.workers])
+        summaries = [""] * len(rows)
+        for rank, share in enumerate(self._from_all_workers([summary.text for summary in own])):
+            summaries[rank :: self.workers] = share
+        scores = _rouge(summaries, rows)
+        record = {
+            "documents": progress.documents,
+            "minutes": round(progress.seconds / 60, 2),
+            "loss": round(self.losses["total"] / max(self.losses["steps"], 1), 4),
+            "rouge": scores,
+            "lead3": _rouge(lead3([text for text, _ in rows]), rows),
+        }
+        progress.history.append(record)
+        self.losses.clear()
+        self.validated, progress.stale = progress.documents, progress.stale + 1
+        if sum(scores.values()) > progress.best:
+            progress.best, progress.stale = sum(scores.values()), 0
+            if self.rank == 0:
+                training = {"settings": self.settings.model_dump(mode="json"), **record}
+                save_model(self.run.output, self.run.network, self.model, training)
+        self._checkpoint()
+        self._say(self._describe(record, summaries[len(progress.history) % len(rows)]))
+
+    def _describe(self, record: dict[str, Any], sample: str) -> str:
+        ours, baseline = (
+            " / ".join(f"{score:.1f}" for score in record[name].values())
+            for name in ("rouge", "lead3")
+        )
+        progress = self.progress
+        shown = "".join(c if c.isprintable() else " " for c in sample)
+        return (
+            f"{min(self._share_done(), 1):4.0%}  {progress.documents:,} documents at "
+            f"{progress.documents / progress.seconds:,.0f}/s, loss {record['loss']:.3f}, "
+            f"ROUGE-1/2/Lsum {ours} (lead-3 {baseline}){' best' * (not progress.stale)}\n"
+            f"      sample: {shown}"
+        )
+
+    def _checkpoint(self) -> None:
+        self.saved_at = self.progress.seconds
+        if self.rank == 0:
+            save_checkpoint(self.run.output, self.model, self.optimizer, self.progress)
+
+    def _say(self, message: str) -> None:
+        if self.rank == 0:
+            self.run.say(message)
+
+    def _from_all_workers(self, value: Any) -> list[Any]:
+        values = [value] * self.workers
+        if self.workers > 1:
+            distributed.all_gather_object(values, value)
+        return values
+
+    def _from_first_worker(self, value: float) -> float:
+        return self._from_all_workers(value)[0]
+
+
+def _rouge(summaries: Sequence[str], rows: Sequence[Example]) -> dict[str, float]:
+    scores = rouge_array(summaries, [references for _, references in rows], metrics=_METRICS)
+    return dict(zip(_METRICS, scores[:, :, -1].mean(0).round(2).tolist(), strict=True))

@@ -1,0 +1,89 @@
+"""Checks a training job and prepares its output folder, before Ray or torch is started."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ray_summ.errors import UserError
+from ray_summ.neural.folder import INDEX, ModelFolder, is_part
+from ray_summ.neural.networks import NETWORKS
+from ray_summ.neural.settings import TrainingSettings, TrainJob
+from ray_summ.storage import inputs
+from ray_summ.storage.store import Store, open_store
+
+RUN = "run.json"
+RAY_FOLDER = ".ray-train"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: TrainJob
+    network: str
+    settings: TrainingSettings
+    training: list[inputs.InputFile]
+    validation: list[inputs.InputFile] | None
+    start: ModelFolder | None
+    output: Store
+
+    @classmethod
+    def of(cls, job: TrainJob, network: str) -> "Plan":
+        settings = TrainingSettings.parse({**NETWORKS[network].training, **_config(job.config)})
+        start = ModelFolder.open(job.model) if job.model else None
+        if start and start.network != network:
+            raise UserError(f"{job.model} holds a {start.network} model, not a {network} one.")
+        if start and settings.model:
+            raise UserError(
+                "A model to start from keeps its own settings: drop `model` from --config."
+            )
+        NETWORKS[network].settings.parse(settings.model)
+        training = _corpus(job.input, job)
+        validation = _corpus(job.validation, job) if job.validation else None
+        return cls(job, network, settings, training, validation, start, open_store(job.output))
+
+    def claim_output(self) -> None:
+        """Marks the folder as this run's. One that holds anything else is left as it is."""
+        run = {
+            "format": _FORMAT,
+            "network": self.network,
+            # More epochs or patience let a finished run go on.
+            "settings": self.settings.model_dump(mode="json", exclude={"epochs", "patience"}),
+            "input": [[file.name, file.size] for file in self.training],
+            "columns": [self.job.text_column, self.job.reference_column],
+            "start": self.start and self.start.identity,
+        }
+        names = [name for name, *_ in self.output.list(skip=lambda name: name.startswith("."))]
+        if RUN in names:
+            earlier = json.loads(self.output.read(RUN))
+            if changed := [key for key in run if earlier.get(key) != run[key]]:
+                raise UserError(
+                    f"{self.output.uri} holds a training run with other {' and '.join(changed)}. "
+                    "Train into a new folder; --model can start from this one."
+                )
+        elif names:
+            what = "a model" if INDEX in names or is_part(names[0]) else names[0]
+            raise UserError(f"{self.output.uri} already holds {what}. Train into a new folder.")
+        else:
+            self.output.write(RUN, json.dumps(run).encode())
+
+
+def _config(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise UserError(f"Cannot read {path}: {error}") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{path} must hold lines of the form `name: value`.")
+    return values
+
+
+def _corpus(uri: str, job: TrainJob) -> list[inputs.InputFile]:
+    files = inputs.list_inputs(uri)
+    wanted = [job.text_column, job.reference_column]
+    inputs.resolve(inputs.columns(files[0]).names, wanted, (), files[0].uri)
+    return files
