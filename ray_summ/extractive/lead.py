@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ray_summ.extractive.duplicates import distinct
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
@@ -14,12 +15,19 @@ class Lead(Summarizer[MethodSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         summaries = []
         for row, text in enumerate(documents.texts):
-            chosen, room = [], self.settings.max_words
-            for sentence in documents.sentences_of(row):
-                if documents.sentence_words[sentence] <= room:
-                    chosen.append([documents.sentence_span(sentence)])
-                    room -= documents.sentence_words[sentence]
-                elif chosen:
-                    break
-            summaries.append(assemble(text, chosen, self.name))
+            chosen = opening(documents, row, self.settings.max_words)
+            spans = [[documents.sentence_span(sentence)] for sentence in chosen]
+            summaries.append(assemble(text, spans, self.name))
         return summaries
+
+
+def opening(documents: Documents, row: int, room: int) -> list[int]:
+    """A run of sentences from the first that fits, less repeats: a group's members often agree."""
+    chosen: list[int] = []
+    for sentence in distinct(documents, documents.sentences_of(row)):
+        if documents.sentence_words[sentence] <= room:
+            chosen.append(sentence)
+            room -= documents.sentence_words[sentence]
+        elif chosen:
+            break
+    return chosen

@@ -1,4 +1,4 @@
-"""Stems and terms in any language. A word's script decides, so no text's language is guessed."""
+"""Stems and terms in any language. A word's script decides which stemmer it gets."""
 
 import unicodedata
 from functools import cache, lru_cache
@@ -20,7 +20,7 @@ _SNOWBALL_BY_SCRIPT = {
     "TAMIL": "tamil",
 }
 _CACHED_FORMS = 1 << 17
-# Nothing longer is a word, and so the caches are bounded in bytes too.
+# Nothing longer is a word, and so the cache is bounded in bytes too.
 _LONGEST_WORD = 40
 
 
@@ -28,6 +28,7 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Grounded decoding uses these too.
 ENGLISH_STOP_WORDS = words(
     "a about above after again against all also am an and another any are as at be because been "
     "before being below between both but by ca can could did do does doing down during each "
@@ -40,8 +41,11 @@ ENGLISH_STOP_WORDS = words(
     "would yet you your yours yourself n't 's 'd 'm 're 've 'll said says mr mrs ms "
     "ah eh er hmm mm oh ok okay uh um yeah yes"
 )
+_ONLY_ENGLISH = words(
+    "the and that with has have had from which who were been his its their this said would"
+)
 # German, French, Spanish, Italian, Portuguese and Dutch, less those that are English words too.
-FOREIGN_STOP_WORDS = words(
+_FOREIGN_STOP_WORDS = words(
     "aber als auch auf aus bei das dass dem der des ein eine einem einen einer es für haben ich "
     "im ist mit nach nicht noch oder sich sie sind über und vom von werden wie wir wird wurde zu "
     "zum zur à au aux avec ce ces cette dans de du elle en est et été il ils je la le les leur "
@@ -60,7 +64,25 @@ _RUSSIAN_STOP_WORDS = words(
     "этого этой этом этот эту я"
 )
 _CHINESE_STOP_WORDS = words("的 了 和 与 及 或 是 在 也 而 之 其 这 那 着 把 被 等 并 就 都")
-STOP_WORDS = ENGLISH_STOP_WORDS | FOREIGN_STOP_WORDS | _RUSSIAN_STOP_WORDS | _CHINESE_STOP_WORDS
+STOP_WORDS = ENGLISH_STOP_WORDS | _FOREIGN_STOP_WORDS | _RUSSIAN_STOP_WORDS | _CHINESE_STOP_WORDS
+
+# A sentence that opens on one of these leans on the one before it.
+BACK_REFERENCES = words(
+    "he she it they his her its their but however yet instead nevertheless nonetheless therefore "
+    "он она оно они его ее её их но однако поэтому зато 他 她 它 但"
+)
+
+
+def is_english(forms: list[str]) -> bool:
+    """Whether a sentence's lower-case tokens are surely English. In doubt, they are not."""
+    letters = [form for form in forms if form[0].isalpha()]
+    english = sum(form in ENGLISH_STOP_WORDS for form in letters)
+    return (
+        english >= len(letters) / 5
+        and english > 2 * sum(form in _FOREIGN_STOP_WORDS for form in letters)
+        and not _ONLY_ENGLISH.isdisjoint(letters)
+        and all(_script(form) == "LATIN" for form in letters)
+    )
 
 
 def stem(forms: list[str]) -> list[str]:
@@ -70,10 +92,14 @@ def stem(forms: list[str]) -> list[str]:
 
 @lru_cache(_CACHED_FORMS)
 def _stem(form: str) -> str:
-    script = unicodedata.name(form[0], "").partition(" ")[0] if form else ""
+    script = _script(form)
     if script not in _SNOWBALL_BY_SCRIPT:
         return form
     return _stemmer(script).stemWord(form) or form
+
+
+def _script(form: str) -> str:
+    return unicodedata.name(form[0], "").partition(" ")[0] if form else ""
 
 
 @cache
@@ -81,23 +107,26 @@ def _stemmer(script: str) -> Stemmer.Stemmer:
     return Stemmer.Stemmer(_SNOWBALL_BY_SCRIPT[script], maxCacheSize=0)
 
 
-def stem_ids(tokens: Tokens) -> Ints:
-    """A number for each token, the same where the stems are. It holds within one batch."""
-    numbers: dict[str, int] = {}
+def stem_ids(tokens: Tokens, numbers: dict[str, int]) -> Ints:
+    """The number of each token's stem. Stems that `numbers` lacks are added to it."""
     by_form = [numbers.setdefault(root, len(numbers)) for root in stem(tokens.forms)]
     return np.array(by_form, np.int64)[tokens.ids]
 
 
-def term_ids(tokens: Tokens) -> Ints:
+def term_ids(tokens: Tokens, stems: Ints) -> Ints:
     """A number for the term that starts at each token, or -1 at stop words and symbols.
 
     A term is a stem. In scripts without spaces it is a pair of characters, or one that is alone.
     """
-    stems = stem_ids(tokens)
     content = (tokens.kinds >= IDEOGRAPH) & ~tokens.among(STOP_WORDS)
     terms = np.where(content, stems, -1)
     unspaced = content & (tokens.kinds == IDEOGRAPH)
     pairs = np.flatnonzero(unspaced[:-1] & unspaced[1:] & (tokens.gaps[1:] == TOUCHING))
     terms[pairs + 1] = -1
-    terms[pairs] = (stems[pairs] + 1) * len(tokens.forms) + stems[pairs + 1]
+    terms[pairs] = pair_ids(stems, pairs)
     return terms
+
+
+def pair_ids(stems: Ints, at: Ints) -> Ints:
+    """A number for the two stems that start at each place, which no single stem has."""
+    return (stems[at] + 1) << 32 | stems[at + 1]
