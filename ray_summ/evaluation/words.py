@@ -25,6 +25,16 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _WORD = regex.compile(rf"(?V1)[{_LETTER}--{_UNSPACED}]+|[{_LETTER}&&{_UNSPACED}]\p{{M}}*")
 _BEYOND_ASCII = regex.compile(rf"(?V1)[{_LETTER}--\p{{ASCII}}]")
 _LATIN = regex.compile(r"\p{Latin}")
+# These lists decide scores, so they are ROUGE's own: the methods' stop words may be tuned freely.
+_ENGLISH = language.words(
+    "the of and that with from this are were been has have had his she they their its it who which "
+    "would said says after not but you"
+)
+_FOREIGN = language.words(
+    "les une est dans pour sur qui que aux il elle pas sont avec das und ist ein eine nicht mit zu "
+    "auf sich dem wird una por para se como uma os em na che gli het een niet och att og til ikke "
+    "nie jest je ve bir bu ile ja ei oli az egy hogy cu"
+)
 # Foreign words that English uses, and the particles of names: neither makes a text foreign.
 _BORROWED = language.words(
     "café cafés naïve naïveté résumé résumés fiancé fiancée cliché clichés décor déjà façade crème "
@@ -104,11 +114,11 @@ def _is_english(summary: str, reference: str) -> bool:
 def _vote(word: str) -> int:
     """Above 0 for English. An accent in a capitalised word says nothing: it is often a name."""
     form = word.lower()
-    if form in language.ENGLISH_STOP_WORDS and len(form) > 2:  # "a", "in", "no" are everywhere.
+    if form in _ENGLISH:
         return 8
     if form in _BORROWED or not any(map(str.isalpha, form)):
         return 0
-    if form in language.FOREIGN_STOP_WORDS:
+    if form in _FOREIGN:
         return -8
     if form.isascii():
         return 1
