@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import torch
 
 from ray_summ.arrays import sums
-from ray_summ.neural.devices import choose_device, choose_dtype
+from ray_summ.neural.devices import choose_device, choose_dtype, keep_freed_memory
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.settings import NeuralSettings
 from ray_summ.neural.vocabulary import UNKNOWN
@@ -32,6 +32,7 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         self.model = model.eval().requires_grad_(False).to(device)
         self.lower_precision(choose_dtype(settings.precision, device))
         self.fallback = fallback
+        keep_freed_memory()
         if device.type != "cpu":
             self.batch_characters *= 16
 

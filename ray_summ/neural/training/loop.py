@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from ray_summ.errors import UserError
 from ray_summ.evaluation import lead3, rouge_array
-from ray_summ.neural.devices import choose_dtype
+from ray_summ.neural.devices import choose_dtype, keep_freed_memory
 from ray_summ.neural.labels import parse_references
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.settings import TrainingSettings
@@ -45,12 +45,14 @@ class Run:
     summarizer: Callable[[Model], Summarizer]
     max_seconds: float | None = None
     say: Callable[[str], Any] = print
+    clock: Callable[[], float] = time.monotonic
 
 
 class Trainer:
     def __init__(self, run: Run, model: Model, device: torch.device) -> None:
         self.run, self.settings, self.device = run, run.settings, device
         self.model = model.to(device).train()
+        keep_freed_memory()
         parallel = distributed.is_initialized() and distributed.get_world_size() > 1
         self.rank = distributed.get_rank() if parallel else 0
         self.workers = distributed.get_world_size() if parallel else 1
@@ -82,14 +84,14 @@ class Trainer:
         progress, settings = self.progress, self.settings
         if progress.steps:
             self._say(f"Resuming after {progress.documents:,} documents.")
-        started = time.monotonic() - progress.seconds
+        started = self.run.clock() - progress.seconds
         while not (reason := self._reason_to_stop()):
             done = progress.documents_in_epoch // self.workers
             remaining = islice(examples(progress.epoch), done, None)
             for batch in batches(remaining, settings.batch_size, self.rng):
                 self._step(batch)
                 # The workers must agree on when to stop, so they share one clock.
-                progress.seconds = self._from_first_worker(time.monotonic() - started)
+                progress.seconds = self._from_first_worker(self.run.clock() - started)
                 if progress.documents - self.validated >= settings.validate_every:
                     self._validate()
                 elif progress.seconds - self.saved_at >= _CHECKPOINT_SECONDS:
