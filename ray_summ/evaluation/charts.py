@@ -16,7 +16,7 @@ LEVELS = 10
 
 _BARS = 30
 _SCORED_WORDS = 900
-_HEAT_SOURCES = 30
+_HEAT_SOURCES = 60
 _HEAT_STEPS = 60
 
 
@@ -35,16 +35,17 @@ class Histogram:
     """Whether the last bar holds all the higher values too."""
 
 
-def histogram(values: Distribution, scale: float = 1) -> Histogram:
+def histogram(values: Distribution, scale: float = 1, zeros: bool = True) -> Histogram:
     """Bars of a round width. The top hundredth may not stretch the axis."""
     top = max(int(np.ceil(values.quantile(0.99))), 1)
     bottom = min(*values.bins, 0)
-    step = _round_up(max((top - bottom) / _BARS, bin_width(top)))
+    step = _round_up(max((top - bottom) / _BARS, int(bin_width(top))))
     first, last = bottom // step, -(-top // step)
     keys = np.array(list(values.bins))
     # A key is the outer edge of its bin, which for a positive one is the upper.
     places = np.minimum((keys - (keys > 0)) // step, last - 1) - first
-    counts = np.bincount(places, [rows for rows, _ in values.bins.values()], last - first)
+    drawn = [rows if key or zeros else 0 for key, (rows, _) in values.bins.items()]
+    counts = np.bincount(places, drawn, last - first)
     stride = step * _round_up((last - first) / 6)
     return Histogram(
         bars=[

@@ -11,7 +11,7 @@ from ray_summ.evaluation.baseline import lead3
 from ray_summ.evaluation.distribution import Distribution
 from ray_summ.evaluation.scoring import METRICS, F, Reference
 from ray_summ.evaluation.tally import SYSTEM, Tally, score_rows
-from ray_summ.evaluation.wording import SIGNIFICANCE, duration, figure, metric_name, plural
+from ray_summ.evaluation.wording import SIGNIFICANCE, duration, figure, metric_name, p_value, plural
 from ray_summ.summary import Summary
 
 _BASELINE = "(lead-3)"
@@ -77,7 +77,7 @@ def _ranked(scores: Mapping[str, Floats]) -> dict[str, Cells]:
         gap = Distribution.of(scores[method][:, 0] - scores[order[0]][:, 0])
         # The best was picked after the fact, so any pair might have been tested (Bonferroni).
         p = min(gap.p_value(_SIGN_TRIALS) * comb(len(order), 2), 1)
-        verdict = f"{gap.mean:+.1f} p={p:.3f}" + ("*" if p < SIGNIFICANCE else " ")
+        verdict = f"{gap.mean:+.1f}, {p_value(p)}" + ("*" if p < SIGNIFICANCE else " ")
         cells["vs best"] = "" if method == order[0] else verdict
     return lines
 
@@ -101,7 +101,7 @@ def _cost(tally: Tally, seconds: float, corpus_rows: int) -> Cells:
 
 
 def _aligned(lines: Mapping[str, Cells]) -> list[str]:
-    headings = list(max(lines.values(), key=len, default={}))
+    headings: list[str] = max([[], *map(list, lines.values())], key=len)
     table = [["method", *headings]]
     table += [[method, *(cells.get(h, "") for h in headings)] for method, cells in lines.items()]
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))

@@ -60,7 +60,9 @@ class Distribution:
 
     def share(self, sign: int) -> float:
         """The share of the values that have that sign."""
-        return sum(count for key, (count, _) in self.bins.items() if key * sign > 0) / len(self)
+        return sum(count for key, (count, _) in self.bins.items() if np.sign(key) == sign) / len(
+            self
+        )
 
     def interval(self) -> tuple[float, float]:
         """The 95% percentile bootstrap interval of the mean (Efron 1979)."""

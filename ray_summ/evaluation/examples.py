@@ -1,14 +1,14 @@
 """The few rows that a report shows. Any merging of shards' picks gives the whole corpus's."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
 
-from ray_summ.arrays import Floats
+from ray_summ.arrays import Floats, Ints
 from ray_summ.evaluation.scoring import METRICS, Reference, alternatives
 from ray_summ.summary import Summary
 from ray_summ.text.documents import Span
@@ -46,7 +46,7 @@ def pick(
     """Each group's examples among these rows. `f_scores` is (rows, metrics)."""
     sources = texts or [summary.text for summary in summaries]
     # A hash of the source picks the same documents from one run and one method to the next.
-    lots = [crc32((text[:64] + text[-64:]).encode(), len(text)) for text in sources]
+    lots = np.array([crc32((text[:64] + text[-64:]).encode(), len(text)) for text in sources])
     measures = {"best": -f_scores[:, 0], "worst": f_scores[:, 0], "random": np.zeros(len(ids))}
     if texts:
         # A text that came back whole shows nothing, and a long one is shown only in part.
@@ -59,7 +59,7 @@ def pick(
         shown = alternatives(references[row] if references else None)[:_REFERENCES]
         scores = zip(METRICS, f_scores[row].tolist(), strict=True)
         return Example(
-            rank=(float(measures[group][row]), lots[row]),
+            rank=(float(measures[group][row]), int(lots[row])),
             id=label(ids[row]),
             summary=clip(summary.text, _TEXT_CHARACTERS),
             method=label(summary.method),
@@ -71,24 +71,24 @@ def pick(
             else excerpt(text, summary.source_spans),
         )
 
-    picked, by_lot = {}, np.array(lots)
-    for group, measure in measures.items():
-        order = np.lexsort((by_lot, measure))[: np.count_nonzero(~np.isnan(measure))]
-        if len(order):
-            last = order[: KEPT[group]][-1]
-            tied = np.flatnonzero((measure == measure[last]) & (by_lot == by_lot[last]))
-            rows = heapq.nsmallest(
-                KEPT[group],
-                {*order[: KEPT[group]].tolist(), *tied.tolist()},
-                key=lambda row, by=measure: (
-                    by[row],
-                    lots[row],
-                    label(ids[row]),
-                    summaries[row].text,
-                ),
-            )
-            picked[group] = lowest(group, (example(row, group) for row in rows))
-    return picked
+    def name(row: int) -> tuple[str, str]:
+        return label(ids[row]), summaries[row].text
+
+    return {
+        group: lowest(group, (example(row, group) for row in rows))
+        for group, measure in measures.items()
+        if (rows := _leading(KEPT[group], measure, lots, name))
+    }
+
+
+def _leading(count: int, measure: Floats, lots: Ints, name: Callable[[int], tuple]) -> list[int]:
+    """The rows that `lowest` would keep, found without making an example of each."""
+    order = np.lexsort((lots, measure))[: min(count, np.count_nonzero(~np.isnan(measure)))]
+    if not len(order):
+        return []
+    tied = np.flatnonzero((measure == measure[order[-1]]) & (lots == lots[order[-1]]))
+    rows = {*order.tolist(), *tied.tolist()}
+    return heapq.nsmallest(count, rows, key=lambda row: (measure[row], lots[row], name(row)))
 
 
 def lowest(group: str, examples: Iterable[Example]) -> list[Example]:

@@ -32,6 +32,7 @@ def render_page(
         metric=wording.metric_name,
         figure=wording.figure,
         duration=wording.duration,
+        p_value=wording.p_value,
         plural=wording.plural,
         moment=lambda time: f"{datetime.fromisoformat(time):%d %b %Y, %H:%M %Z}".lstrip("0"),
     )

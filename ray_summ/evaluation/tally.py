@@ -130,7 +130,9 @@ class Tally:
             unchanged=sum(map(bool, compress(sources, map(operator.not_, shortened)))),
             microseconds=round(seconds * 1e6),
             measures={name: d for name, v in measures.items() if (d := Distribution.of(v)).bins},
-            positions=_positions(*(list(compress(c, shortened)) for c in (written, sources))),
+            positions=_positions(
+                list(compress(written, shortened)), list(compress(sources, shortened))
+            ),
             methods=_few(Counter(label(summary.method) for summary in written)),
             failures=_failures(ids, summaries),
             examples=examples.pick(
