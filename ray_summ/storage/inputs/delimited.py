@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -21,7 +20,7 @@ from ray_summ.storage.inputs.cells import plain
 from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched
 
 _HEAD_BYTES = 1 << 18
-_HEAD_ROWS = 100
+_HEAD_LINES = 200
 _MAX_NAME = 200
 _QUOTING = 'A cell that holds the separator, a line break or " must be in quotes, with " doubled.'
 
@@ -132,7 +131,7 @@ def _head(file: InputFile) -> tuple[list[tuple[int, str]], bool]:
     head: list[tuple[int, str]] = []
     try:
         for offset, line in streams.lines(file):
-            if offset > _HEAD_BYTES:
+            if offset > _HEAD_BYTES or len(head) == _HEAD_LINES:
                 return head, False
             head.append((offset, line))
     except CorruptInput:
@@ -145,22 +144,27 @@ def _head(file: InputFile) -> tuple[list[tuple[int, str]], bool]:
 def _try(dialect: Dialect, head: list[tuple[int, str]], is_whole: bool) -> tuple[tuple, _Layout]:
     """How well the dialect fits, higher being better, and the layout that it gives."""
     rows: list[tuple[int, Row]] = []
-    broken = False
+    broken = cut_off = False
     try:
-        for entry in islice((e for e in _parse(head, dialect) if _filled(e[1])), _HEAD_ROWS):
-            rows.append(entry)
+        for offset, row in _parse(head, dialect):
+            if _filled(row):
+                rows.append((offset, row))
     except _UnparsableError as error:
-        broken = is_whole or "end of data" not in error.args[1]
+        cut_off = not is_whole and "end of data" in error.args[1]
+        broken = not cut_off
     if not rows:
         return (), _Layout(dialect, [], 0)
     place = _header_place([row for _, row in rows])
     offset, cells = rows[place]
     header = cells[: _filled(cells)]
+    if len(header) == 1 and "quoting" in dialect:  # Any file at all would fit.
+        return (), _Layout(dialect, [], 0)
     fitting = sum(_filled(row) <= len(header) <= len(row) for _, row in rows[place:])
     score = (
         _names_text(header),
         len(header) > 1 and max(map(len, header)) <= _MAX_NAME,
         fitting / (len(rows) + broken),
+        fitting + cut_off,  # Two stray quotes would merge the rows between them.
         not any(name.startswith((" ", '"')) for name in header),
     )
     return score, _Layout(dialect, header, offset)

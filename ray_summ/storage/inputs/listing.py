@@ -56,14 +56,13 @@ def _glob(location: str) -> list[InputFile]:
 
 def _search(folder: str, pattern: list[str]) -> list[InputFile]:
     def skip(name: str) -> bool:
-        if not _matches(pattern, name.split("/")):
-            return True
-        if _TABLE_LOG.search(name):
+        log = _TABLE_LOG.search(name)
+        if log and _matches(pattern, name[: log.end(1)].split("/")):
             raise UserError(
                 f"{folder} holds a Delta Lake or Hudi table, whose files include deleted rows. "
                 "Export it to plain Parquet."
             )
-        return bool(_HIDDEN.search(name))
+        return bool(_HIDDEN.search(name)) or not _matches(pattern, name.split("/"))
 
     if Path(folder).is_file():
         return []

@@ -95,3 +95,19 @@ def test_a_malformed_row_is_refused_with_its_line(tmp_path, bad, cause):
 def test_unquoted_commas_in_every_row_do_not_hide_the_header(tmp_path):
     with pytest.raises(CorruptInput, match="line 2: the row has 3 cells"):
         rows(tmp_path, "id,text\n1,Rain, then sun.\n2,Wind, then snow.\n", ["text"])
+
+
+def test_two_stray_quotes_do_not_merge_unquoted_rows(tmp_path):
+    text = 'id\tbody\n1\t"Opened\n2\tPlain.\n3\tClosed"\n'
+    assert [row[0] for row in rows(tmp_path, text, name="x.tsv")] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("before", range(196, 201))
+def test_a_quoted_line_break_at_the_end_of_the_sample_is_not_a_stray_quote(tmp_path, before):
+    text = "id\tbody\n" + "1\tPlain.\n" * before + '2\t"One.\nTwo."\n'
+    assert rows(tmp_path, text, name="x.tsv")[-1] == ("2", "One.\nTwo.")
+
+
+def test_a_truncated_file_of_one_column_is_not_read_line_by_line(tmp_path):
+    with pytest.raises(CorruptInput, match="line 4"):
+        rows(tmp_path, 'text\n"One.\nTwo."\n"Thr', ["text"])

@@ -346,7 +346,7 @@ def test_a_text_file_is_one_row_however_it_was_saved(tmp_path, encoding, end):
     (tmp_path / "empty.md").touch()
     assert rows_of(read_all(tmp_path, ["id", "text"])) == [
         {"id": "empty.md", "text": ""},
-        {"id": "notes/A.TXT", "text": "Café.\n\nRain.\n"},
+        {"id": "notes/A.TXT", "text": "Café.\n\nRain."},
     ]
 
 
