@@ -11,6 +11,8 @@ from ray_summ.errors import UserError
 from ray_summ.extractive import settings as extractive
 from ray_summ.neural import settings as neural
 from ray_summ.neural.folder import ModelFolder
+from ray_summ.neural.pretrained.checkpoint import Checkpoint
+from ray_summ.neural.pretrained.settings import PretrainedSettings
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.version import __version__
@@ -37,7 +39,7 @@ class Method:
 
     @property
     def uses_model(self) -> bool:
-        return self.network is not None
+        return self.network is not None or self.settings is PretrainedSettings
 
 
 _INSTALL_PARSER = "pip install 'ray-summ[parser]' && python -m spacy download en_core_web_sm"
@@ -100,6 +102,14 @@ METHODS: dict[str, Method] = {
         needs=_INSTALL_PARSER,
         modules=_PARSER_MODULES,
     ),
+    "pretrained": Method(
+        "ray_summ.neural.pretrained.summarizer:Pretrained",
+        PretrainedSettings,
+        "BART, T5, PEGASUS or the like, given as --model. Fluent, slow, and not always true.",
+        500,
+        needs="pip install 'ray-summ[pretrained]'",
+        modules=("ctranslate2", "transformers"),
+    ),
 }
 
 
@@ -112,12 +122,14 @@ class Recipe:
     model: str | None
     signature: str
     """Changes whenever the method, its settings, its model or the package's version does."""
-    folder: ModelFolder | None = None
+    folder: ModelFolder | Checkpoint | None = None
 
     def load(self) -> Summarizer:
         summarizer = resolve_name(METHODS[self.method].summarizer)
         if self.folder is None:
             return summarizer(self.settings)
+        if isinstance(self.folder, Checkpoint):
+            return summarizer(self.settings, self.folder)
         from ray_summ.neural.weights import load_model
 
         fallback = load(_FOR_OTHER_LANGUAGES, max_words=self.settings.max_words)
@@ -132,7 +144,7 @@ def recipe(method: str = DEFAULT_METHOD, model: str | None = None, **settings: A
     if missing := [module for module in entry.modules if not find_spec(module)]:
         raise UserError(f"The method {method} needs {' and '.join(missing)}. Run: {entry.needs}")
     checked = entry.settings.parse(settings)
-    folder = _folder(method, model) if entry.network else None
+    folder = _folder(method, model) if entry.uses_model else None
     identity = [__version__, method, checked.model_dump(mode="json"), folder and folder.identity]
     signature = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
     return Recipe(method, checked, model, signature, folder)
@@ -162,7 +174,9 @@ def _entry(method: str) -> Method:
     return METHODS[method]
 
 
-def _folder(method: str, model: str | None) -> ModelFolder:
+def _folder(method: str, model: str | None) -> ModelFolder | Checkpoint:
+    if not METHODS[method].network:
+        return Checkpoint.open(model)
     folder = ModelFolder.open(model)
     if folder.network == network_of(method):
         return folder

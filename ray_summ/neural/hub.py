@@ -5,7 +5,7 @@ from typing import Any
 from ray_summ.errors import UserError
 
 
-def from_pretrained(auto_class: str, name: str) -> Any:
+def from_pretrained(auto_class: str, name: str, **options: Any) -> Any:
     """Calls `transformers.<auto_class>.from_pretrained(name)`, quietly."""
     try:
         import transformers
@@ -16,6 +16,6 @@ def from_pretrained(auto_class: str, name: str) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return getattr(transformers, auto_class).from_pretrained(name)
+        return getattr(transformers, auto_class).from_pretrained(name, **options)
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot load {name}: {error}") from None

@@ -1,0 +1,1 @@
+"""Sequence-to-sequence summarizers that others trained, in the format of transformers."""

@@ -1,0 +1,46 @@
+"""Fits a text to a model's window by keeping the sentences that the selector scores best."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from ray_summ.arrays import Floats
+from ray_summ.neural.grounding.expectation import Beliefs
+from ray_summ.neural.models.bottom_up import BottomUpModel
+from ray_summ.text import Documents, count_words
+
+CountTokens = Callable[[list[str]], list[int]]
+
+
+@torch.inference_mode()
+def condense(
+    documents: Documents, selector: BottomUpModel, count: CountTokens, room: int
+) -> list[str]:
+    """Each text as it is if it has at most `room` tokens, or else its best sentences, in order."""
+    scores = Beliefs.of(selector.select(documents)).sentence_scores(documents)
+    # A word is at least one token, so a book need not be tokenised to see that it is too long.
+    return [
+        text
+        if words <= room and count([text])[0] <= room
+        else _best_sentences(documents, row, scores, count, room)
+        for row, (text, words) in enumerate(
+            zip(documents.texts, count_words(documents), strict=True)
+        )
+    ]
+
+
+def _best_sentences(
+    documents: Documents, row: int, scores: Floats, count: CountTokens, room: int
+) -> str:
+    numbers = np.array(documents.sentences_of(row))
+    best = numbers[np.argsort(-scores[numbers], kind="stable")[:room]].tolist()
+    text = documents.texts[row]
+    sentences = [" " + " ".join(text[slice(*documents.sentence_span(s))].split()) for s in best]
+    kept: dict[int, str] = {}
+    for number, sentence, size in zip(best, sentences, count(sentences), strict=True):
+        # The very best is kept even if it is too long, as a text without stops may be.
+        if sentence not in kept.values() and (size <= room or not kept):
+            kept[number] = sentence
+            room -= size
+    return "".join(kept[number] for number in sorted(kept)).lstrip()

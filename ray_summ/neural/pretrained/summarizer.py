@@ -1,0 +1,148 @@
+"""The `pretrained` method: condense, generate, keep whole sentences, and trace them to the source."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any, cast
+
+from ray_summ.errors import UserError
+from ray_summ.neural.devices import choose_device
+from ray_summ.neural.hub import from_pretrained
+from ray_summ.neural.labels import longest_runs
+from ray_summ.neural.models.bottom_up import BottomUpModel
+from ray_summ.neural.pretrained.checkpoint import Checkpoint
+from ray_summ.neural.pretrained.condensing import condense
+from ray_summ.neural.pretrained.engines import Search, start_engine
+from ray_summ.neural.pretrained.settings import PretrainedSettings
+from ray_summ.neural.weights import load_model
+from ray_summ.summarizer import Summarizer
+from ray_summ.summary import Summary, tidy_line
+from ray_summ.text import Documents, parse
+from ray_summ.text.documents import Span
+from ray_summ.text.sentences import CLOSERS, STOPS
+
+_USUAL_WINDOW = 512
+_SPACED_STOP = re.compile(r" (?=[.!?]$)")
+
+
+class Pretrained(Summarizer[PretrainedSettings]):
+    name = "pretrained"
+    batch_tokens = 4096
+
+    def __init__(self, settings: PretrainedSettings, checkpoint: Checkpoint) -> None:
+        super().__init__(settings)
+        name, revision = source = checkpoint.locate()
+        # A text that says "</s>" is text, and does not end the input.
+        self.tokenizer = from_pretrained(
+            "AutoTokenizer", name, revision=revision, split_special_tokens=True
+        )
+        own = _own_settings(name, revision)
+        self.prefix = own.get("prefix", "") if settings.prefix is None else settings.prefix
+        self.window = _window(own, self.tokenizer.model_max_length, settings.input_tokens)
+        self.room = self.window - len(self.tokenizer(self.prefix)["input_ids"])
+        if self.room < 1:
+            raise UserError(f"The prefix leaves no room for a text in {self.window} tokens.")
+        self.search = _search(own, settings)
+        self.engine = start_engine(checkpoint, source, settings, self.tokenizer, self.search)
+        self.selector = cast(BottomUpModel, load_model(checkpoint.selector).eval())
+        if choose_device(settings.device).type != "cpu":
+            self.batch_tokens *= 8
+
+    def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        generated = self.generate(condense(documents, self.selector, self._count, self.room))
+        return self.write(documents, generated)
+
+    def generate(self, texts: Sequence[str]) -> list[tuple[str, bool]]:
+        """What the model writes for the first `window` tokens of each, and whether it finished."""
+        rows = self._encode([self.prefix + t for t in texts], truncation=True, max_length=self.window)
+        waiting = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
+        results: dict[int, list[int]] = {}
+        while waiting:
+            size = max(self.batch_tokens // len(rows[waiting[0]]), 1)
+            batch, waiting = waiting[:size], waiting[size:]
+            results.update(zip(batch, self.engine([rows[row] for row in batch]), strict=True))
+        decode = self.tokenizer.decode
+        return [
+            (
+                decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False),
+                self.tokenizer.eos_token_id in ids,
+            )
+            for _, ids in sorted(results.items())
+        ]
+
+    def write(self, documents: Documents, generated: Sequence[tuple[str, bool]]) -> list[Summary]:
+        # PEGASUS writes <n> between sentences.
+        written = parse([text.replace("<n>", "\n\n") for text, _ in generated])
+        stopped = written.among(STOPS | CLOSERS)
+        summaries = []
+        for row, (_, finished) in enumerate(generated):
+            sentences = list(written.sentences_of(row))
+            if sentences and not finished and not stopped[written.text_tokens[row + 1] - 1]:
+                sentences.pop()
+            summaries.append(self._fit(documents, written, row, sentences))
+        return summaries
+
+    def _fit(
+        self, documents: Documents, written: Documents, row: int, sentences: list[int]
+    ) -> Summary:
+        """The first sentences that fit in `max_words`."""
+        offset, end = documents.text_tokens[row : row + 2].tolist()
+        source, room = documents.forms_between(offset, end), self.settings.max_words
+        lines, spans = [], list[Span]()
+        for sentence in sentences:
+            said = written.texts[row][slice(*written.sentence_span(sentence))]
+            line, joined = _SPACED_STOP.subn("", said)
+            words = written.forms_between(*written.sentence_tokens[sentence : sentence + 2])
+            if not any(word[0].isalnum() for word in words):
+                continue
+            room -= written.sentence_words[sentence] - joined
+            if room < 0:
+                break
+            lines.append(tidy_line(line, documents.texts[row]))
+            spans += [
+                documents.span(offset + found, offset + found + length)
+                for start, found, length in longest_runs(words, source)
+                if length > 1 or words[start][0].isalnum()
+            ]
+        return Summary("\n".join(lines), tuple(spans), self.name)
+
+    def _count(self, texts: list[str]) -> list[int]:
+        return [len(row) for row in self._encode(texts, add_special_tokens=False)]
+
+    def _encode(self, texts: list[str], **options: Any) -> list[list[int]]:
+        # The tokenizer refuses a lone surrogate.
+        whole = [text.encode(errors="replace").decode() for text in texts]
+        return self.tokenizer(whole, **options)["input_ids"]
+
+
+def _own_settings(name: str, revision: str | None) -> dict[str, Any]:
+    """What the model's authors set, in any of the three places that they may have."""
+    config = from_pretrained("PreTrainedConfig", name, revision=revision)
+    raw, _ = config.get_config_dict(name, revision=revision)
+    generation = {}
+    with suppress(UserError):  # An older model has no such file.
+        generation = from_pretrained("GenerationConfig", name, revision=revision).to_diff_dict()
+    task = (raw.get("task_specific_params") or {}).get("summarization", {})
+    return {key: value for key, value in (raw | generation | task).items() if value is not None}
+
+
+def _window(own: dict[str, Any], tokenizer_limit: int, wanted: int | None) -> int:
+    """T5 has no table of positions, so it may be asked to read more than it was trained on."""
+    positions = own.get("max_encoder_position_embeddings") or own.get("max_position_embeddings")
+    if wanted and positions and wanted > positions:
+        raise UserError(f"input_tokens is {wanted}, but the model reads at most {positions}.")
+    # A tokenizer that knows no limit says 1e30.
+    limits = [limit for limit in (positions, tokenizer_limit) if limit and limit < 1e9]
+    return wanted or min(limits, default=_USUAL_WINDOW)
+
+
+def _search(own: dict[str, Any], settings: PretrainedSettings) -> Search:
+    given = settings.model_dump() | {"length_penalty": settings.length_exponent}
+    values = {"max_length": 2 * settings.max_words + 2} | own
+    values["min_length"] = min(own.get("min_length", 0), settings.max_words)
+    values |= {key: value for key, value in given.items() if value is not None}
+    positions = own.get("max_decoder_position_embeddings") or own.get("max_position_embeddings")
+    values["max_length"] = min(values["max_length"], positions or values["max_length"])
+    values["min_length"] = min(values["min_length"], values["max_length"])
+    return Search(**{key.name: values[key.name] for key in fields(Search) if key.name in values})
