@@ -26,11 +26,11 @@ class BottomUpModelSettings(ModelSettings):
     """The width of the encoder's output for a word."""
     decoder: int = Field(192, ge=1)
     """The width of the decoder's LSTM."""
-    word_dropout: float = Field(0.08, ge=0, lt=1)
+    word_dropout: float = Field(0.1, ge=0, lt=1)
     """The share of a document's words that training hides, so that unknown ones do no harm."""
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(0.15, ge=0, lt=1)
     """The share of a sentence's features that training hides."""
-    word_decoding_share: float = Field(0.25, ge=0, le=1)
+    word_decoding_share: float = Field(0.2, ge=0, le=1)
     """The share of documents that also train word-by-word decoding, the dearest loss."""
 
 
@@ -61,7 +61,7 @@ class BottomUpSettings(SearchSettings):
     """Let grounded decoding drop asides and trailing clauses."""
     candidates: int = Field(10, ge=1, le=64)
     """The copy mask of grounded decoding: how many of the selector's best sentences pass."""
-    decoder_weight: float = Field(0.3, ge=0)
+    decoder_weight: float = Field(1.0, ge=0)
     """Points of expected ROUGE that one nat of the decoder's log-probability is worth."""
     copy_threshold: float = Field(0.15, ge=0, le=1)
     """The copy mask of word-by-word decoding: the selector's probability that a word needs."""
@@ -76,7 +76,27 @@ class SelectorSettings(NeuralSettings):
     """The probability that a word needs to be in a phrase."""
 
 
+class RankingSettings(Settings):
+    candidates: int = Field(16, ge=2, le=64)
+    """How many summaries of each text the model writes and learns to rank."""
+    diversity: float = Field(1.0, gt=0)
+    """What a word costs a candidate, for each earlier candidate that has it at the same step."""
+    length_exponent: float = Field(2.0, ge=0)
+    """A candidate's log-probability is divided by its length to this power."""
+    margin: float = Field(0.001, ge=0)
+    """The lead that a candidate needs over another, for each rank between them."""
+    weight: float = Field(10.0, gt=0)
+    """Of the ranking loss."""
+    reference_weight: float = Field(0.1, ge=0)
+    """Of the model's usual loss."""
+
+
 class TrainingSettings(Settings):
+    objective: Literal["references", "gap-sentences", "ranking"] = "references"
+    """For generators: gap-sentences needs no references; ranking needs a model to start from."""
+    gap_share: float = Field(0.3, gt=0, lt=1)
+    """The share of a text's sentences that gap-sentences cuts out."""
+    ranking: RankingSettings = RankingSettings()
     epochs: int = Field(6, ge=1)
     """The most passes over the data."""
     batch_size: int = Field(32, ge=1)

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from ray_summ import methods
 from ray_summ.errors import UserError
-from ray_summ.neural.settings import TrainJob
-from ray_summ.neural.training.examples import Example, count_vocabulary, usable
+from ray_summ.neural.settings import SearchSettings, TrainJob
+from ray_summ.neural.training.examples import Example, count_vocabulary
 from ray_summ.neural.training.plan import RAY_FOLDER, Plan
 from ray_summ.pipeline.session import has_cluster, ray_session
 from ray_summ.storage import inputs
@@ -32,7 +32,12 @@ _SCHEMA = pa.schema([("text", pa.large_string()), ("references", pa.list_(pa.lar
 
 def run(job: TrainJob) -> None:
     plan = Plan.of(job, methods.network_of(job.method))
-    methods.METHODS[job.method].settings.parse(plan.settings.summarize)
+    settings = methods.METHODS[job.method].settings.parse(plan.settings.summarize)
+    if plan.settings.objective != "references" and not isinstance(settings, SearchSettings):
+        raise UserError(
+            f"The {plan.settings.objective} objective trains methods that write word by word, "
+            f"which {job.method} does not."
+        )
     plan.claim_output()
     can_grow = has_cluster()
     with ray_session():
@@ -60,27 +65,26 @@ def _dataset(plan: Plan, files: list[inputs.InputFile]) -> "Dataset":
 
     pieces = [piece for file in files for piece in inputs.split(file, _PIECE_BYTES)]
     blocks = min(len(pieces), 1 + sum(piece.text_bytes for piece in pieces) // _PIECE_BYTES)
-    reader = partial(_read, ray.put(pieces), plan.job, plan.settings.document_characters)
+    reader = partial(_read, ray.put((pieces, plan)))
     numbers = ray.data.range(len(pieces), override_num_blocks=blocks)
     try:
         read = numbers.map_batches(reader, batch_size=None).materialize()
     except ray.exceptions.RayTaskError as error:
         raise _cause(error) from None
     if not read.count():
-        raise UserError(f"No row of {files[0].store.uri} has both a text and a reference.")
+        gaps = plan.settings.objective == "gap-sentences"
+        needed = "a text of two sentences or more" if gaps else "both a text and a reference"
+        raise UserError(f"No row of {files[0].store.uri} has {needed}.")
     return read.random_shuffle(seed=plan.settings.seed).materialize()
 
 
-def _read(pieces: Any, job: TrainJob, characters: int, batch: dict) -> Iterator[pa.Table]:
+def _read(shared: Any, batch: dict) -> Iterator[pa.Table]:
     import ray
 
-    pieces = ray.get(pieces)
+    pieces, plan = ray.get(shared)
     for number in batch["id"]:
-        for table in inputs.read(pieces[number], [job.text_column, job.reference_column]):
-            texts = inputs.texts(table[job.text_column])
-            references = inputs.references(table[job.reference_column])
-            rows = (usable(*row, characters) for row in zip(texts, references, strict=True))
-            yield pa.Table.from_pylist([row._asdict() for row in rows if row], _SCHEMA)
+        for table in inputs.read(pieces[number], plan.columns):
+            yield pa.Table.from_pylist([row._asdict() for row in plan.examples(table)], _SCHEMA)
 
 
 def _cause(error: BaseException) -> BaseException:

@@ -28,6 +28,10 @@ class Model(nn.Module, ABC, Generic[M]):
         tables = (module for module in self.modules() if isinstance(module, nn.Embedding))
         return [table for table in tables if table.num_embeddings == len(self.vocabulary)]
 
+    def tuned_weights(self) -> Tensor | None:
+        """A small buffer that training ends by tuning for ROUGE on the validation data."""
+        return None
+
     def on_progress(self, progress: float) -> None:
         """Called before each step with the share of training that is done."""
 

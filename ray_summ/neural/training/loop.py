@@ -17,12 +17,14 @@ from torch import Tensor, nn
 from ray_summ.errors import UserError
 from ray_summ.evaluation import lead3, rouge_array
 from ray_summ.neural.devices import choose_dtype, keep_freed_memory
+from ray_summ.neural.folder import ModelFolder
 from ray_summ.neural.labels import parse_references
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.settings import TrainingSettings
 from ray_summ.neural.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
 from ray_summ.neural.training.examples import Example, batches
-from ray_summ.neural.weights import save_model
+from ray_summ.neural.training.tuning import tune
+from ray_summ.neural.weights import load_model, save_model
 from ray_summ.storage.store import Store
 from ray_summ.summarizer import Summarizer
 from ray_summ.text import parse
@@ -104,6 +106,8 @@ class Trainer:
             self._validate()
         self._checkpoint()
         self._say(f"Stopped: {reason}.")
+        if self.rank == 0 and self.model.tuned_weights() is not None:
+            self._tune()
         return progress
 
     def _share_done(self) -> float:
@@ -170,6 +174,23 @@ class Trainer:
                 save_model(self.run.output, self.run.network, self.model, training)
         self._checkpoint()
         self._say(self._describe(record, summaries[len(progress.history) % len(rows)]))
+
+    def _tune(self) -> None:
+        folder, rows = ModelFolder.open(self.run.output.uri), self.run.validation
+        best = load_model(folder)
+        summarizer = self.run.summarizer(copy.deepcopy(best))
+        weights = summarizer.model.tuned_weights()  # type: ignore[attr-defined]
+
+        def scores() -> dict[str, float]:
+            summaries = summarizer.summarize(text for text, _ in rows)
+            return _rouge([summary.text for summary in summaries], rows)
+
+        tune(weights, lambda: sum(scores().values()))
+        best.tuned_weights().copy_(weights)  # type: ignore[union-attr]
+        tuned = scores()
+        save_model(self.run.output, self.run.network, best, folder.training | {"tuned": tuned})
+        shown = " / ".join(f"{score:.1f}" for score in tuned.values())
+        self._say(f"Tuned the weights to {weights.tolist()}: ROUGE-1/2/Lsum {shown}")
 
     def _describe(self, record: dict[str, Any], sample: str) -> str:
         ours, baseline = (

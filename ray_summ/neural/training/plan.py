@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import yaml
 
 from ray_summ.errors import UserError
 from ray_summ.neural.folder import INDEX, ModelFolder, is_part
 from ray_summ.neural.networks import NETWORKS
 from ray_summ.neural.settings import TrainingSettings, TrainJob
+from ray_summ.neural.training.examples import Example, usable
+from ray_summ.neural.training.gaps import gap_examples
 from ray_summ.storage import inputs
 from ray_summ.storage.store import Store, open_store
 
@@ -39,10 +42,26 @@ class Plan:
             raise UserError(
                 "A model to start from keeps its own settings: drop `model` from --config."
             )
+        if settings.objective == "ranking" and not start:
+            raise UserError("The ranking objective improves a trained model: give one as --model.")
         NETWORKS[network].settings.parse(settings.model)
-        training = _corpus(job.input, job)
-        validation = _corpus(job.validation, job) if job.validation else None
+        columns = _columns(job, settings)
+        training = _corpus(job.input, columns)
+        validation = _corpus(job.validation, columns) if job.validation else None
         return cls(job, network, settings, training, validation, start, open_store(job.output))
+
+    @property
+    def columns(self) -> list[str]:
+        return _columns(self.job, self.settings)
+
+    def examples(self, table: pa.Table) -> list[Example]:
+        """What there is to learn from in a table that has `columns`."""
+        texts, limit = inputs.texts(table[self.job.text_column]), self.settings.document_characters
+        if self.settings.objective == "gap-sentences":
+            cut = [text.strip()[:limit] for text in texts if isinstance(text, str)]
+            return list(gap_examples(cut, self.settings.gap_share))
+        rows = zip(texts, inputs.references(table[self.job.reference_column]), strict=True)
+        return [example for row in rows if (example := usable(*row, limit))]
 
     def claim_output(self) -> None:
         """Marks the folder as this run's. One that holds anything else is left as it is."""
@@ -52,7 +71,7 @@ class Plan:
             # More epochs or patience let a finished run go on.
             "settings": self.settings.model_dump(mode="json", exclude={"epochs", "patience"}),
             "input": [[file.name, file.size] for file in self.training],
-            "columns": [self.job.text_column, self.job.reference_column],
+            "columns": self.columns,
             "start": self.start and self.start.identity,
         }
         names = [name for name, *_ in self.output.list(skip=lambda name: name.startswith("."))]
@@ -82,8 +101,13 @@ def _config(path: Path | None) -> dict[str, Any]:
     return values
 
 
-def _corpus(uri: str, job: TrainJob) -> list[inputs.InputFile]:
+def _columns(job: TrainJob, settings: TrainingSettings) -> list[str]:
+    if settings.objective == "gap-sentences":
+        return [job.text_column]
+    return [job.text_column, job.reference_column]
+
+
+def _corpus(uri: str, wanted: list[str]) -> list[inputs.InputFile]:
     files = inputs.list_inputs(uri)
-    wanted = [job.text_column, job.reference_column]
     inputs.resolve(inputs.columns(files[0]).names, wanted, (), files[0].uri)
     return files

@@ -23,5 +23,5 @@ def first_model(plan: Plan, vocabulary_of: Callable[[int, int], Vocabulary]) -> 
     if plan.settings.embeddings:
         vectors = pretrained_embeddings(plan.settings.embeddings, vocabulary, sizes.embedding)
         for table in model.word_tables():
-            table.weight.data.copy_(vectors * table.weight.data.std())
+            table.weight.data.copy_(vectors[: table.num_embeddings] * table.weight.data.std())
     return model
