@@ -39,7 +39,7 @@ def longest_runs(scanned: Sequence[int], other: Sequence[int]) -> Iterator[tuple
 
 def translate(references: Documents, documents: Documents) -> Ints:
     """The references' tokens as ids of the documents' forms; -1 where no document has the form."""
-    ids = {form: index for index, form in enumerate(documents.forms)}
+    ids = documents.form_ids
     return np.array([ids.get(form, -1) for form in references.forms], np.int64)[references.ids]
 
 

@@ -1,14 +1,17 @@
 """Settings of the networks, of the search and of training. Imports no torch."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ray_summ.settings import MethodSettings, Settings
 
 
 class ModelSettings(Settings):
+    adjustable: ClassVar[frozenset[str]] = frozenset()
+    """The settings that a run may change in the model that it starts from."""
+
     vocabulary: int = Field(30_000, ge=16)
     """The most words that have an embedding."""
     generated: int = Field(4_000, ge=16)
@@ -54,7 +57,16 @@ class SearchSettings(NeuralSettings):
     """Never write the same three words twice."""
 
 
-class BottomUpSettings(SearchSettings):
+class MaskSettings(SearchSettings):
+    selector: str | None = Field(None, min_length=1)
+    """The folder of a tagger or bottom-up model that masks word-by-word copying, or `shipped`."""
+    copy_threshold: float = Field(0.15, ge=0, le=1)
+    """The copy mask of word-by-word decoding: the selector's probability that a word needs."""
+    copy_mask: Literal["renormalised", "doubled"] = "renormalised"
+    """What becomes of the attention that passes: the paper's form or that of its code."""
+
+
+class BottomUpSettings(MaskSettings):
     grounded: bool = True
     """Copy whole clauses of one sentence at a time. Without it, summaries can be false."""
     shorten_sentences: bool = True
@@ -63,10 +75,12 @@ class BottomUpSettings(SearchSettings):
     """The copy mask of grounded decoding: how many of the selector's best sentences pass."""
     decoder_weight: float = Field(1.0, ge=0)
     """Points of expected ROUGE that one nat of the decoder's log-probability is worth."""
-    copy_threshold: float = Field(0.15, ge=0, le=1)
-    """The copy mask of word-by-word decoding: the selector's probability that a word needs."""
-    copy_mask: Literal["renormalised", "doubled"] = "renormalised"
-    """What becomes of the attention that passes: the paper's form or that of its code."""
+
+    @model_validator(mode="after")
+    def _selector_needs_free_decoding(self) -> Self:
+        if self.selector and self.grounded:
+            raise ValueError("another selector works only with grounded set to false")
+        return self
 
 
 class SelectorSettings(NeuralSettings):

@@ -5,7 +5,7 @@ symbol. Splitting this finely, and folding case and quotation marks, makes raw t
 Treebank-style tokenised text give the same tokens.
 """
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,7 @@ class Tokens:
     texts: Sequence[str]
     forms: list[str]
     """The distinct tokens, folded."""
+    form_ids: dict[str, int]
     ids: Ints
     """Indexes into `forms`."""
     starts: Ints
@@ -50,8 +51,10 @@ class Tokens:
     text_tokens: Ints
     """(texts + 1,) bounds."""
 
-    def among(self, forms: Container[str]) -> Bools:
-        return self.where(forms.__contains__)
+    def among(self, forms: Iterable[str]) -> Bools:
+        wanted = np.zeros(len(self.forms), bool)
+        wanted[[self.form_ids[form] for form in forms if form in self.form_ids]] = True
+        return wanted.take(self.ids)
 
     def where(self, test: Callable[[str], object]) -> Bools:
         """Tests each distinct form once, and gives the answer for every token."""
@@ -76,11 +79,12 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     text_starts = bounds_of([len(text) + len(_MARGIN) for text in texts]) + len(_MARGIN)
     text_tokens = np.searchsorted(starts, text_starts)
     origins = text_starts[owners(text_tokens)]
-    forms, ids = _distinct(folded[visible], ends - starts)
+    form_ids, ids = _distinct(folded[visible], ends - starts)
     first_kinds = kinds[starts]
     return Tokens(
         texts=texts,
-        forms=forms,
+        forms=list(form_ids),
+        form_ids=form_ids,
         ids=ids,
         starts=starts - origins,
         ends=ends - origins,
@@ -122,7 +126,7 @@ def _continues_token(characters: Ints, kinds: Ints) -> Bools:
     return joined
 
 
-def _distinct(characters: Ints, lengths: Ints) -> tuple[list[str], Ints]:
+def _distinct(characters: Ints, lengths: Ints) -> tuple[dict[str, int], Ints]:
     """Numbers the tokens by form. Only the distinct ones become Python strings."""
     offsets = bounds_of(lengths) * characters.itemsize
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(characters)]
@@ -132,4 +136,4 @@ def _distinct(characters: Ints, lengths: Ints) -> tuple[list[str], Ints]:
     ids = np.from_dlpack(encoded.indices)
     numbers: dict[str, int] = {}
     renumbered = [numbers.setdefault(_SPELLINGS.get(form, form), len(numbers)) for form in forms]
-    return list(numbers), np.array(renumbered, np.int64)[ids]
+    return numbers, np.array(renumbered, np.int64)[ids]

@@ -1,19 +1,27 @@
 """What a sentence needs of the text before it."""
 
 from collections.abc import Sequence
-from enum import Enum
+from enum import IntEnum
+from itertools import pairwise
 
 from ray_summ.neural.grounding import lexicon as english
 from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.sentences import QUOTES
 
+_PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
+_LEANING = english.POINTERS | english.CONJUNCTIONS | english.CONNECTIVES
 
-class Needs(Enum):
+
+class Needs(IntEnum):
+    """The summary must hold a sentence that lies at most this far before."""
+
     NOTHING = 0
-    ANY_EARLIER = 1
-    """It names something by a description, as "the 27-year-old" does."""
-    PREVIOUS = 2
+    PREVIOUS = 1
     """It opens on a pronoun or connective."""
+    NEARBY = 3
+    """It opens on a stand-in for a name, such as "the firm" or "the 27-year-old"."""
+    ANY_EARLIER = 1 << 30
+    """It opens on another description that the reader is taken to know."""
 
 
 def needs(tokens: Sequence[str], names: Sequence[bool]) -> Needs:
@@ -21,42 +29,48 @@ def needs(tokens: Sequence[str], names: Sequence[bool]) -> Needs:
     if tokens[0] in QUOTES:
         tokens, names = tokens[1:], names[1:]
     first, second = tokens[:2]
-    if first in english.POINTERS:
-        return Needs.NOTHING if _stands_alone(tokens) else Needs.PREVIOUS
+    if first in _LEANING and not (
+        first in english.DEMONSTRATIVES and second in english.SELF_EVIDENT
+    ):
+        return Needs.PREVIOUS
     if not english.POINTER_PHRASES.isdisjoint([tuple(tokens[:2]), tuple(tokens[:3])]):
         return Needs.PREVIOUS
-    if first in english.CONJUNCTIONS or first in english.CONNECTIVES:
+    if _points_back(tokens) or _has_loose_pronoun(tokens, names):
         return Needs.PREVIOUS
-    if _has_loose_pronoun(tokens, names):
-        return Needs.PREVIOUS
-    if first == "the" and (second.isdecimal() or not any(names[1:4])):
-        return Needs.ANY_EARLIER
-    return Needs.NOTHING
+    if first == "the" and (second.isdecimal() or second in english.STAND_INS):
+        return Needs.NEARBY
+    return Needs.ANY_EARLIER if first == "the" and not any(names[1:4]) else Needs.NOTHING
 
 
-def _stands_alone(tokens: Sequence[str]) -> bool:
-    return tokens[0] == "this" and tokens[1] in english.SELF_EVIDENT
+def _points_back(tokens: Sequence[str]) -> bool:
+    """Whether the first clause has a "this" or "those" for something already mentioned."""
+    if english.DEMONSTRATIVES.isdisjoint(tokens):
+        return False
+    for token, following in pairwise(tokens):
+        if token in ("and", "but", "which", ";"):
+            break
+        if token in english.DEMONSTRATIVES and following not in english.SELF_EVIDENT:
+            return True
+    return False
 
 
 def _has_loose_pronoun(tokens: Sequence[str], names: Sequence[bool]) -> bool:
     """Whether a pronoun comes before anything that it could stand for."""
-    person = thing = False
-    for at, token in enumerate(tokens):
-        after_comma = at > 0 and tokens[at - 1] == ","
-        if token in english.PERSONAL:
-            ending = at + 1 < len(tokens) and tokens[at + 1] in english.SAYING
-            return not person or (ending and tokens[at - 1] in (",", *QUOTES))
-        if token in english.PLURAL or token == "it":
-            if not thing or (after_comma and _is_introduction(tokens[:at])):
+    if _PRONOUNS.isdisjoint(tokens):
+        return False
+    for at in (at for at, token in enumerate(tokens) if token in _PRONOUNS):
+        before = tokens[:at]
+        set_off = not at or before[-1] == "," or before[-1] in QUOTES
+        if set_off and tokens[at + 1] in english.SAYING:  # ..., he said.
+            return True
+        if tokens[at] in english.PERSONAL:
+            described = any(
+                word in english.ARTICLES and mark == "," for mark, word in pairwise([",", *before])
+            )
+            if not (described or any(names[:at])):
                 return True
-        elif token in english.DEMONSTRATIVES and token != "that" and at < 4:
-            if tokens[at + 1] not in english.SELF_EVIDENT:
-                return True
-        person |= names[at] or (token in english.ARTICLES and (at == 0 or after_comma))
-        thing |= token.isalpha() and token not in ENGLISH_STOP_WORDS
+        elif ENGLISH_STOP_WORDS.issuperset(filter(str.isalpha, before)):
+            return True
+        elif set_off and not any(map(english.may_be_finite, before)):  # On Monday, they ...
+            return True
     return False
-
-
-def _is_introduction(tokens: Sequence[str]) -> bool:
-    """As "On Monday," or "Speaking in court," is."""
-    return not any(map(english.may_be_finite, tokens))

@@ -12,21 +12,26 @@ from ray_summ.text.language import words
 Range = tuple[int, int]
 
 # The selector's probability that a sentence could stop, which a cut needs at a comma and elsewhere.
-_STOP_AT_COMMA, _STOP_IN_CLAUSE = 0.08, 0.15
-_LEAST_KEPT = 6
+_STOP_AT_COMMA, _STOP_IN_CLAUSE = 0.04, 0.08
+_LEAST_KEPT, _LEAST_DROPPED = 6, 4
 
 _ASIDE_OPENERS = english.RELATIVES | english.ARTICLES | words("aged from of pictured formerly")
 _TAIL_OPENERS = english.RELATIVES | words(
-    "where with including after following despite amid while whilst as and a an ahead"
+    "where with including after following despite amid as and a an ahead"
 )
-_CONTRASTS = words("but although though")
+_CONTRASTS = words("but although though while whilst whereas")
 _BARE_TAIL_OPENERS = words(
     "after following despite amid while when during because ahead and but as"
 )
+_TAIL_MARKS = _BARE_TAIL_OPENERS | {",", ";"}
 _NOT_GERUNDS = words(
     "according during nothing something anything everything morning evening king spring thing "
     "depending pending barring including beijing"
 )
+_HEDGES = words(
+    "allegedly reportedly apparently supposedly perhaps possibly probably maybe only or"
+)
+_PRONOUNS = words("he she it they")
 _SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
 _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")
 
@@ -93,17 +98,17 @@ def find_cuts(sentence: Sentence, start: int) -> Cuts:
 
     asides = [span for span in brackets if _is_remark(sentence, *span)]
     enclosed = []
-    if len(dashes) == 2 and _is_plain(tokens[dashes[0] : dashes[1]]):
-        enclosed.append((dashes[0], dashes[1] + 1))
+    if len(dashes) == 2:
+        if tokens[dashes[0] + 1] not in ("and", "but") and _is_plain(tokens[dashes[0] : dashes[1]]):
+            enclosed.append((dashes[0], dashes[1] + 1))
     elif commas and not dashes:
         enclosed.extend(_after_subject(sentence, start, commas))
     if enclosed:
         left, right = enclosed[0]
         asides = sorted([*(span for span in asides if not left < span[0] < right), *enclosed])
         marks = [at for at in marks if not left <= at < right]
-    if len(dashes) > 1:
-        marks = [at for at in marks if at > dashes[-1]] if not enclosed else marks
-    return Cuts(asides, list(_tails(sentence, marks, commas, dashes)))
+    tails = _tails(sentence, marks, commas, dashes) if enclosed or len(dashes) < 2 else ()
+    return Cuts(asides, list(tails))
 
 
 def _brackets(sentence: Sentence, start: int) -> Iterator[Range]:
@@ -134,11 +139,6 @@ def _is_plain(tokens: Sequence[str]) -> bool:
         group.isdisjoint(tokens)
         for group in (english.NEGATIONS, english.CONDITIONS, english.SAYING, _HEDGES)
     )
-
-
-_HEDGES = words(
-    "allegedly reportedly apparently supposedly perhaps possibly probably maybe only or"
-)
 
 
 def _is_dash(sentence: Sentence, at: int) -> bool:
@@ -183,13 +183,15 @@ def _tails(
         return
     end = _attribution(sentence, commas)
     for count, at in enumerate(marks):
-        if count < _LEAST_KEPT or at > end - 3 or sentence.could_stop[at - 1] < _STOP_AT_COMMA:
-            continue
         token = tokens[at]
-        if token not in _BARE_TAIL_OPENERS and token not in (",", ";") and at not in dashes:
+        if token not in _TAIL_MARKS and at not in dashes:
+            continue
+        if count < _LEAST_KEPT or at > end - _LEAST_DROPPED:
+            continue
+        if sentence.could_stop[at - 1] < _STOP_AT_COMMA or tokens[at - 1] in (",", "-", "—", ":"):
             continue
         kept, tail = [tokens[mark] for mark in marks[:count]], tokens[at:end]
-        if not _is_clause(kept) or not english.CONDITIONS.isdisjoint(tail):
+        if not _is_clause(kept) or not english.CONDITIONS.isdisjoint([*kept[1:], *tail]):
             continue
         if token == ",":
             detaches = _detaches_at_comma(kept, tail)
@@ -197,7 +199,8 @@ def _tails(
             sure = sentence.could_stop[at - 1] >= _STOP_IN_CLAUSE
             detaches = sure and _detaches_in_clause(kept, tail)
         else:
-            detaches = ":" not in kept and _keeps_claim(kept, tail)
+            # A capital after a dash may go on with a title.
+            detaches = ":" not in kept and not sentence.capital[at + 1] and _keeps_claim(kept, tail)
         # An unrecognised "..., officials have long suspected" must not go with the tail.
         if detaches and not (end == sentence.stop and _ends_on_source(tail)):
             yield at, end
@@ -233,6 +236,8 @@ def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
     """Whether a tail that may contradict what came before, as one after "but" may, does not."""
     doubtful = (english.EXPECTATIONS, english.MODALS, english.NEGATIONS)
     reversing = (english.NEGATIONS, english.REVERSALS)
+    if not (english.SAYING.isdisjoint(kept) or english.SAYING.isdisjoint(tail)):
+        return False  # One side of a dispute would be left.
     return all(group.isdisjoint(kept) for group in doubtful) and all(
         group.isdisjoint(tail) for group in reversing
     )
@@ -242,6 +247,8 @@ def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
     opener = tail[1]
     if opener in _CONTRASTS:
         return _keeps_claim(kept, tail)
+    if "with" in kept and kept[kept.index("with") - 1] == ",":  # Its predicate may be in the tail.
+        return False
     if opener in english.RELATIVES:
         return True
     if opener in ("and", "a", "an") and "," in kept[-8:]:  # The rest of a list.
@@ -253,16 +260,17 @@ def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
 def _detaches_in_clause(kept: list[str], tail: Sequence[str]) -> bool:
     """With no comma, only a circumstance of a plain past event or a second predicate can go."""
     opener, following = tail[0], tail[1]
-    if not _SCOPED.isdisjoint(kept) or kept[-1] in english.TIME_UNITS or kept[-1] == ",":
+    if not _SCOPED.isdisjoint(kept) or kept[-1] in english.TIME_UNITS:
         return False
     if opener == "and":
         return english.may_be_finite(following) and "," not in kept[-4:] and "both" not in kept
-    if opener == "but":
-        return _keeps_claim(kept, tail)
-    if opener == "as" and (following not in english.PERSONAL | english.PLURAL or "as" in kept):
+    if opener == "but":  # Not the "but" that means "except".
+        clause = english.may_be_finite(following) or following in _PRONOUNS
+        return clause and _keeps_claim(kept, tail)
+    if opener == "as" and (following not in _PRONOUNS or "as" in kept):
         return False
     if opener == "despite":
         return True
     last_verb = next(word for word in reversed(kept) if english.may_be_finite(word))
     present = not {"is", "are", "be"}.isdisjoint(kept)
-    return (english.is_past(last_verb) or last_verb in ("was", "were")) and not present
+    return english.is_past(last_verb) and not present

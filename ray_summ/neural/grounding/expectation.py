@@ -20,7 +20,7 @@ from ray_summ.text import Documents
 BIGRAM_WEIGHT = 1.0
 BIGRAM_AGAIN = 0.05
 LENGTH_SCALE = 1.0
-FILL_LENGTH, FILL_SHARE = 1.2, 0.8
+FILL_LENGTH, FILL_SHARE = 1.2, 0.6
 
 
 @dataclass(frozen=True)

@@ -84,11 +84,19 @@ POINTER_PHRASES = frozenset(
         *("to this", "to do so", "second ,", "third ,", "next ,", "in fact", "one of them"),
     )
 )
-DEMONSTRATIVES = words("this that these those")
-# "This paper" and "this week" point outside the text.
+DEMONSTRATIVES = words("this these those")
+# After "the", these stand for someone or something that was named just before.
+STAND_INS = words(
+    "company firm group bank club side team party organisation organization agency court school "
+    "man woman boy girl pair couple duo trio victim suspect star singer actor actress player "
+    "striker midfielder defender former move decision deal plan report study figure figures "
+    "problem issue incident case film show game service system technology project device site"
+)
+# "This paper", "this week" and "those who" do not point back.
 SELF_EVIDENT = words(
     "paper work study article report week weekend month year season summer winter spring autumn "
-    "morning afternoon evening"
+    "morning afternoon evening days who of with in time monday tuesday wednesday thursday "
+    "friday saturday sunday term"
 )
 # These join a sentence to the last one and add nothing to its claim. The second kind needs a comma.
 CONJUNCTIONS = words("but and")

@@ -17,6 +17,10 @@ from ray_summ.neural.search.beam import Beam, Step
 from ray_summ.text import Documents
 
 
+# Two sentences may share this many trigrams: as many as a name of four words has.
+_SHARED_TRIGRAMS = 2
+
+
 class Exclusive(NamedTuple):
     """No two actions that clash, as two readings of one sentence do."""
 
@@ -94,16 +98,16 @@ class Actions:
             )
             repeated = np.bincount(ngrams.trigrams)[ngrams.trigrams[tokens]] > 1
             counts, _ = self._count(whole & repeated, ngrams.trigrams[tokens])
-            clashes = clashes + counts @ counts.transpose(1, 2)
+            clashes = clashes + (counts @ counts.transpose(1, 2) > _SHARED_TRIGRAMS)
         return Exclusive(clashes)
 
     def antecedent(self) -> Antecedent:
-        need = self._table([reading.needs.value for reading in self._readings], 0)
+        need = self._table([reading.needs for reading in self._readings], 0)
         intact = self._table([not reading.cut_short for reading in self._readings], False)
         distance = self._sentences[:, None] - self._sentences[:, :, None]
-        adjacent = (distance == 1) & intact[:, :, None]
-        supports = np.where(need[:, None] == Needs.PREVIOUS.value, adjacent, distance > 0)
-        leans = need != Needs.NOTHING.value
+        supports = (distance > 0) & (distance <= need[:, None])
+        supports &= intact[:, :, None] | (need[:, None] != Needs.PREVIOUS)
+        leans = need != Needs.NOTHING
         return Antecedent(tensor(leans[:, None], self._like), self._pairs(supports))
 
     def expected_rouge(self, beliefs: Beliefs) -> ExpectedRouge:

@@ -86,7 +86,6 @@ class Selector(nn.Module):
 
         described = tensor(features.word_features(documents, ngrams, words), like)
         inputs = torch.addmm(take(like, words), described, self.features.weight.T)
-        inputs = self._dropout(inputs, sentences)
         left, right = self.word_lstm(inputs, documents.sentence_tokens)
         local = torch.addmm(self.from_left(left), right, self.from_right.weight.T).relu_()
 
