@@ -43,7 +43,8 @@ def find_concepts(vectors: Vectors, scores: Floats, row: int) -> Concepts:
     ids = np.full(len(sentences), -1)
     ids[at] = renumber(pair_ids(vectors.stems[tokens], at))
     concepts, holders = np.divmod(np.unique(ids[at] * len(text) + sentences[at]), len(text))
-    return Concepts(bounds[0], ids, np.bincount(concepts, scores[text.start + holders] ** 2))
+    weights = np.bincount(concepts, scores[text.start + holders] ** 2).astype(float)
+    return Concepts(bounds[0], ids, weights)
 
 
 def cover(

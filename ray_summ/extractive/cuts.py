@@ -136,7 +136,9 @@ def _aside(token: Token) -> Iterator[range]:
     if noun.dep_ == "conj" or any(_after_comma(w) for w in noun.rights if w.i < token.i):
         return
     start, end = token.left_edge.i - 1, _end(noun)
-    if ", to " in sentence[start:end].text:  # The parser's slip in "from 5, a low, to 9".
+    # The parser may let an aside run on: "rose from 5, a low, to 9", "found Lee, 44, dead".
+    resumes = [sentence[at + 1] for at in range(start + 1, end) if sentence[at].text == ","]
+    if any(w.tag_ in ("JJ", "RB", "IN", "TO") and w.lower_ not in ("of", "from") for w in resumes):
         return
     if sentence[end].text == ".":
         yield range(start, end)
@@ -152,7 +154,9 @@ def _owns_comma(noun: Token, comma: int) -> Iterator[bool]:
         yield False
     elif widest.i < widest.head.i:
         if widest.dep_ in ("nsubj", "nsubjpass"):
-            yield True
+            # In "Prices fell in Ely, a town, said Lee", it can mistake the speaker.
+            if following.lower_ not in _SAYING or not any(map(_is_finite, noun.doc[: noun.i])):
+                yield True
         elif widest.dep_ in ("advcl", "prep", "ccomp"):
             yield False
     elif following.tag_ == "CC":
@@ -278,7 +282,7 @@ def _is_asserted(verb: Token) -> bool:
 
 
 def _is_finite(verb: Token) -> bool:
-    return verb.is_lower and verb.tag_ in ("VBD", "VBN", "VBZ")
+    return (verb.is_lower and verb.tag_ in ("VBD", "VBN")) or verb.text in ("is", "are", "has")
 
 
 def _has_number(tokens: Iterable[Token]) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ray_summ.arrays import Floats
-from ray_summ.extractive.compress import shrink, squeeze
 from ray_summ.extractive.concepts import cover, find_concepts
+from ray_summ.extractive.deletion import shrink, squeeze
 from ray_summ.extractive.extractor import Extractor, Line, shortlists
 from ray_summ.extractive.parser import divide_by_grammar
 from ray_summ.extractive.parts import divide

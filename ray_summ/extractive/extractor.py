@@ -18,9 +18,6 @@ from ray_summ.text.language import BACK_REFERENCES
 Line = Sequence[Span]
 """What a summary keeps of one sentence."""
 
-FULL = 0.7
-"""A summary with this share of its words is done: what still fits is seldom worth adding."""
-
 _FEWEST_TERMS = 3
 
 S = TypeVar("S", bound=ScoreSettings)
@@ -48,7 +45,7 @@ class Extractor(Summarizer[S]):
             if documents.sentence_words[sentence] <= room:
                 chosen.append(sentence)
                 room -= documents.sentence_words[sentence]
-                if room < (1 - FULL) * self.settings.max_words:
+                if is_full(room, self.settings.max_words):
                     break
         return whole(documents, chosen)
 
@@ -82,6 +79,11 @@ class Extractor(Summarizer[S]):
         sound = ~documents.quoted & ~leans & (np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS)
         too_few = sums(words * (sound & (words <= limit)), bounds) < limit / 4
         return (sound | too_few[owners(bounds)]) & (words <= self.longest * limit)
+
+
+def is_full(room: int, budget: int) -> bool:
+    """Whether so little room is left that what still fits would be chosen for its brevity."""
+    return room <= min(0.3 * budget, 24)
 
 
 def whole(documents: Documents, sentences: Iterable[int]) -> list[Line]:

@@ -60,7 +60,7 @@ def pagerank(links: Links, bias: Floats, jump: Floats, bounds: Ints, steps: int)
     # The walk always jumps from a sentence that is linked to no other. Held there by its self-link,
     # it would rank the text's one stray sentence above half of the rest.
     onward = np.where(degrees > 1 + 1e-9, (1 - jump) / np.maximum(degrees, 1), 0)
-    p = landing
+    p: Floats = landing
     for _ in range(steps):
         p = links(p * onward)
         p += landing * (1 - np.bincount(texts, p))[texts]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ray_summ.arrays import Floats, Ints
-from ray_summ.extractive.extractor import FULL, Extractor, Line, shortlists, whole
+from ray_summ.extractive.extractor import Extractor, Line, is_full, shortlists, whole
 from ray_summ.extractive.settings import MmrSettings
 from ray_summ.extractive.vectors import Vectors
 
@@ -34,7 +34,7 @@ def select(
     chosen: list[int] = []
     closest = np.zeros(len(words))
     left, room = words <= budget, budget
-    while left.any() and room >= (1 - FULL) * budget:
+    while left.any() and not is_full(room, budget):
         best = int(np.where(left, weight * relevance - (1 - weight) * closest, -np.inf).argmax())
         chosen.append(best)
         closest = np.maximum(closest, similarity[best])

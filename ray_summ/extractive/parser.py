@@ -20,7 +20,7 @@ MAX_TOKENS = 120
 
 def divide_by_grammar(documents: Documents, row: int, sentences: Ints) -> Parts:
     """A sentence that is not English, or lies in a quotation, is one part."""
-    nlp = _pipeline()
+    nlp = pipeline()
     readable = [sentence for sentence in sentences.tolist() if _readable(documents, sentence)]
     cuts: dict[int, list[Span]] = {}
     # Without the zone, spaCy remembers every word that it has ever seen.
@@ -33,7 +33,7 @@ def divide_by_grammar(documents: Documents, row: int, sentences: Ints) -> Parts:
 
 
 @cache
-def _pipeline() -> Language:
+def pipeline() -> Language:
     return spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer", "attribute_ruler", "senter"])
 
 

@@ -38,7 +38,7 @@ class Parts:
 
     def total(self, values: Floats | Bools) -> Floats:
         """Sums a value of each token by part."""
-        return np.bincount(self.owners, values, len(self.parents))
+        return np.bincount(self.owners, values, len(self.parents)).astype(float)
 
     def program(self, gains: Floats, budget: float) -> Program:
         """A program whose first variables are the parts, within the budget and the tree's rules."""
