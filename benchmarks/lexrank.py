@@ -1,0 +1,86 @@
+"""LexRank against sumy's, side by side on one core, from raw English text to final text.
+
+    pip install 'ray-summ[peers]'
+    python benchmarks/lexrank.py CORPUS [--rows N]
+
+sumy gets its own stemmer and stop words, the same word budget filled by the same rule, and our
+sentences, found outside its time: its own tokenizer is slower and needs a download.
+"""
+
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+
+from methods import corpus_options, mean_rouge, read
+from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
+from sumy.nlp.stemmers import Stemmer
+from sumy.summarizers.lex_rank import LexRankSummarizer
+from sumy.utils import get_stop_words
+
+import ray_summ
+from ray_summ.extractive.extractor import is_full
+from ray_summ.text import parse
+
+
+class Tokenizer:
+    to_words = staticmethod(re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*").findall)
+
+
+def within(budget: int, ranked: list) -> list:
+    chosen, room = [], budget
+    for candidate in ranked:
+        words = len(str(candidate.sentence).split())
+        if words <= room and not is_full(room, budget):
+            chosen.append(candidate)
+            room -= words
+    return chosen
+
+
+def sumy(texts: list[list[str]], budget: int) -> list[str]:
+    summarizer = LexRankSummarizer(Stemmer("english"))
+    summarizer.stop_words = get_stop_words("english")
+    summaries = []
+    for sentences in texts:
+        document = ObjectDocumentModel([Paragraph([Sentence(s, Tokenizer) for s in sentences])])
+        summaries.append("\n".join(map(str, summarizer(document, partial(within, budget)))))
+    return summaries
+
+
+def ours(texts: list[str], **settings: float) -> list[str]:
+    return [summary.text for summary in ray_summ.load("lexrank", **settings).summarize(texts)]
+
+
+def main() -> None:
+    options = corpus_options(__doc__).parse_args()
+    rows, budget = read(options), options.max_words
+    texts = [row["text"] for row in rows]
+    documents = parse(texts)
+    sentences = [
+        [text[slice(*documents.sentence_span(s))] for s in documents.sentences_of(row)]
+        for row, text in enumerate(texts)
+    ]
+    ours(texts[:1])  # Imports it.
+    systems: dict[str, Callable[[], list[str]]] = {
+        "sumy": partial(sumy, sentences, budget),
+        "ray-summ": partial(ours, texts, max_words=budget),
+        "ray-summ, `position=0`": partial(ours, texts, max_words=budget, position=0),
+        "ray-summ, sumy's graph: `position=0`, `threshold=0.1`": partial(
+            ours, texts, max_words=budget, position=0, threshold=0.1
+        ),
+    }
+    print(f"{len(rows):,} texts, at most {budget} words a summary.\n")
+    print("| LexRank | ROUGE-1 | ROUGE-2 | ROUGE-Lsum | documents/s/core | times sumy |")
+    print("|---|--:|--:|--:|--:|--:|")
+    rates = {}
+    for name, run in systems.items():
+        start = time.process_time()
+        summaries = run()
+        rate = rates[name] = len(rows) / (time.process_time() - start)
+        print(
+            f"| {name} | {mean_rouge(summaries, rows)} | {rate:,.0f} | {rate / rates['sumy']:.1f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
