@@ -9,6 +9,7 @@ from typing import Any
 
 from ray_summ.errors import UserError
 from ray_summ.extractive import settings as extractive
+from ray_summ.neural import family_settings, generator_settings
 from ray_summ.neural import settings as neural
 from ray_summ.neural.folder import ModelFolder
 from ray_summ.neural.pretrained.checkpoint import Checkpoint
@@ -68,7 +69,7 @@ METHODS: dict[str, Method] = {
         "ray_summ.extractive.lexrank:LexRank",
         extractive.LexRankSettings,
         "The sentences most like the others, in any language.",
-        1_800_000,
+        2_000_000,
         uses_query=True,
     ),
     "mmr": Method(
@@ -89,7 +90,7 @@ METHODS: dict[str, Method] = {
         "ray_summ.extractive.compress:Compress",
         extractive.SolverSettings,
         "The first sentences, less the asides that English grammar lets go.",
-        40_000,
+        75_000,
         needs=_INSTALL_PARSER,
         modules=_PARSER_MODULES,
     ),
@@ -97,10 +98,82 @@ METHODS: dict[str, Method] = {
         "ray_summ.extractive.extract_compress:ExtractCompress",
         extractive.ExtractCompressSettings,
         "The best set of sentences, each shortened as by compress.",
-        15_000,
+        24_000,
         uses_query=True,
         needs=_INSTALL_PARSER,
         modules=_PARSER_MODULES,
+    ),
+    "seq2seq": Method(
+        "ray_summ.neural.generators:Seq2SeqMethod",
+        generator_settings.GeneratorSettings,
+        "An LSTM with attention that cannot copy: the baseline. Can be false.",
+        4_000,
+        network="seq2seq",
+    ),
+    "pgn": Method(
+        "ray_summ.neural.generators:PgnMethod",
+        generator_settings.PgnSettings,
+        "See et al.'s pointer-generator; with a selector, the published Bottom-Up. Can be false.",
+        3_000,
+        network="pgn",
+    ),
+    "copynet": Method(
+        "ray_summ.neural.generators:CopyNetMethod",
+        generator_settings.GeneratorSettings,
+        "Generates and copies under one softmax. Can be false.",
+        3_000,
+        network="copynet",
+    ),
+    "pointer": Method(
+        "ray_summ.neural.generators:PointerMethod",
+        neural.SearchSettings,
+        "Points at the source's words in any order, which can be false, or at one passage.",
+        8_000,
+        network="pointer",
+    ),
+    "tagger": Method(
+        "ray_summ.neural.tagging:TaggerAlone",
+        generator_settings.TaggerSettings,
+        "The published Bottom-Up selector alone: its best sentences, or its phrases.",
+        50_000,
+        network="tagger",
+    ),
+    "nam": Method(
+        "ray_summ.neural.headlines:NamMethod",
+        family_settings.NamSettings,
+        "A headline from a feed-forward language model: ABS and ABS+. Can be false.",
+        30_000,
+        network="nam",
+    ),
+    "ras": Method(
+        "ray_summ.neural.headlines:RasMethod",
+        family_settings.HeadlineSettings,
+        "A headline from an attentive Elman or LSTM decoder. Can be false.",
+        20_000,
+        network="ras",
+    ),
+    "summarunner": Method(
+        "ray_summ.neural.extraction:SummaRuNNerMethod",
+        family_settings.ExtractionSettings,
+        "Whole sentences, scored for content, salience, novelty and place.",
+        80_000,
+        network="summarunner",
+    ),
+    "neusum": Method(
+        "ray_summ.neural.extraction:NeuSumMethod",
+        family_settings.ExtractionSettings,
+        "Whole sentences, each scored by what it adds to those chosen.",
+        60_000,
+        network="neusum",
+    ),
+    "bertsum": Method(
+        "ray_summ.neural.extraction:BertSumMethod",
+        family_settings.BertSumSettings,
+        "Whole sentences from a text's opening, by a fine-tuned encoder such as BERT.",
+        12_000,
+        network="bertsum",
+        needs="pip install 'ray-summ[pretrained]'",
+        modules=("transformers",),
     ),
     "pretrained": Method(
         "ray_summ.neural.pretrained.summarizer:Pretrained",
@@ -123,6 +196,7 @@ class Recipe:
     signature: str
     """Changes whenever the method, its settings, its model or the package's version does."""
     folder: ModelFolder | Checkpoint | None = None
+    selector: ModelFolder | None = None
 
     def load(self) -> Summarizer:
         summarizer = resolve_name(METHODS[self.method].summarizer)
@@ -133,7 +207,8 @@ class Recipe:
         from ray_summ.neural.weights import load_model
 
         fallback = load(_FOR_OTHER_LANGUAGES, max_words=self.settings.max_words)
-        return summarizer(self.settings, load_model(self.folder), fallback)
+        selector = self.selector and load_model(self.selector)
+        return summarizer(self.settings, load_model(self.folder), fallback, selector)
 
 
 def recipe(method: str = DEFAULT_METHOD, model: str | None = None, **settings: Any) -> Recipe:
@@ -145,9 +220,12 @@ def recipe(method: str = DEFAULT_METHOD, model: str | None = None, **settings: A
         raise UserError(f"The method {method} needs {' and '.join(missing)}. Run: {entry.needs}")
     checked = entry.settings.parse(settings)
     folder = _folder(method, model) if entry.uses_model else None
-    identity = [__version__, method, checked.model_dump(mode="json"), folder and folder.identity]
+    selector = _selector(checked)
+    # A selector counts by what its folder holds, as a model does.
+    values = checked.model_dump(mode="json") | ({"selector": selector.identity} if selector else {})
+    identity = [__version__, method, values, folder and folder.identity]
     signature = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
-    return Recipe(method, checked, model, signature, folder)
+    return Recipe(method, checked, model, signature, folder, selector)
 
 
 def load(method: str = DEFAULT_METHOD, model: str | None = None, **settings: Any) -> Summarizer:
@@ -164,14 +242,29 @@ def network_of(method: str) -> str:
 
 def with_model(method: str, settings: dict[str, Any], model: Any) -> Summarizer:
     """A method around a network that is in memory, as one in training is."""
+    from ray_summ.neural.weights import load_model
+
     entry = _entry(method)
-    return resolve_name(entry.summarizer)(entry.settings.parse(settings), model)
+    checked = entry.settings.parse(settings)
+    selector = _selector(checked)
+    return resolve_name(entry.summarizer)(checked, model, None, selector and load_model(selector))
 
 
 def _entry(method: str) -> Method:
     if method not in METHODS:
         raise UserError(f"There is no method {method!r}. The methods are: {', '.join(METHODS)}.")
     return METHODS[method]
+
+
+def _selector(settings: MethodSettings) -> ModelFolder | None:
+    if not (isinstance(settings, neural.MaskSettings) and settings.selector):
+        return None
+    folder = ModelFolder.open(None if settings.selector == "shipped" else settings.selector)
+    if folder.network not in ("tagger", "bottom-up"):
+        raise UserError(
+            f"{folder.uri} holds a {folder.network} model. A selector is a tagger or bottom-up one."
+        )
+    return folder
 
 
 def _folder(method: str, model: str | None) -> ModelFolder | Checkpoint:

@@ -12,6 +12,7 @@ from ray_summ.neural.grounding.decoding import GroundedDecoding
 from ray_summ.neural.models.bottom_up import SENTENCE_ACTIONS, BottomUpModel
 from ray_summ.neural.models.copy_decoder import Memory, State
 from ray_summ.neural.models.selector import Selection
+from ray_summ.neural.pairing import ContentSelector, copy_logits
 from ray_summ.neural.search.beam import Step
 from ray_summ.neural.settings import BottomUpSettings
 from ray_summ.neural.summarizer import NeuralSummarizer
@@ -31,7 +32,7 @@ class BottomUp(NeuralSummarizer[BottomUpSettings, BottomUpModel]):
 
     def decode(self, documents: Documents) -> list[Summary]:
         if not self.settings.grounded:
-            generator = FreeDecoding(self.model, self.settings)
+            generator = FreeDecoding(self.model, self.settings, self.selector)
             return generate_summaries(generator, documents, self.settings, self.name)
         chosen = self._grounded(documents).summaries()
         return [
@@ -70,14 +71,22 @@ class _MaskedMemory(NamedTuple):
 class FreeDecoding:
     """The paper's decoding: any word of the vocabulary, or any that the selector passes."""
 
-    def __init__(self, model: BottomUpModel, settings: BottomUpSettings) -> None:
-        self.model, self.settings = model, settings
+    def __init__(
+        self,
+        model: BottomUpModel,
+        settings: BottomUpSettings,
+        selector: ContentSelector | None = None,
+    ) -> None:
+        self.model, self.settings, self.selector = model, settings, selector
         self.vocabulary, self.generated = model.vocabulary, model.generated
 
     def encode(self, documents: Documents) -> tuple[_MaskedMemory, State]:
         selection: Selection = self.model.select(documents)
         memory = self.model.word_memory(documents, selection)
-        allowed = memory.source.real & (memory.salience.sigmoid() > self.settings.copy_threshold)
+        logits = memory.salience
+        if self.selector:
+            logits = copy_logits(self.selector, documents, logits.shape[1])
+        allowed = memory.source.real & (logits.sigmoid() > self.settings.copy_threshold)
         return _MaskedMemory(memory, allowed), self.model.decoder.start(memory)
 
     def step(self, memory: _MaskedMemory, state: State, history: Tensor) -> Step:

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 
 from ray_summ.arrays import sums
 from ray_summ.neural.devices import choose_device, choose_dtype, keep_freed_memory
 from ray_summ.neural.models.base import Model
+from ray_summ.neural.pairing import ContentSelector
 from ray_summ.neural.settings import NeuralSettings
 from ray_summ.neural.vocabulary import UNKNOWN
 from ray_summ.summarizer import Summarizer
@@ -25,13 +26,19 @@ _READABLE = 0.65
 
 
 class NeuralSummarizer(Summarizer[S], Generic[S, M]):
-    def __init__(self, settings: S, model: M, fallback: Summarizer | None = None) -> None:
-        """Takes over `model`. Texts in a language that it does not know go to `fallback`."""
+    def __init__(
+        self, settings: S, model: M, fallback: Summarizer | None = None, selector: Any = None
+    ) -> None:
+        """Takes over `model`. Texts in a language that it does not know go to `fallback`.
+
+        `selector` is the model that the setting of that name stands for.
+        """
         super().__init__(settings)
         device = choose_device(settings.device)
         self.model = model.eval().requires_grad_(False).to(device)
         self.lower_precision(choose_dtype(settings.precision, device))
         self.fallback = fallback
+        self.selector: ContentSelector | None = selector and selector.eval().to(device)
         keep_freed_memory()
         if device.type != "cpu":
             self.batch_characters *= 16

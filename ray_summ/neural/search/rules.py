@@ -6,14 +6,16 @@ import torch
 from torch import Tensor
 
 from ray_summ.neural.search.beam import Beam, Step
-from ray_summ.neural.vocabulary import END, SPECIAL
+from ray_summ.neural.vocabulary import END, SPECIAL, UNKNOWN
 
 
 class KnownWordsOnly(NamedTuple):
     """No unknown-word token, nor any other that is not text."""
 
+    except_unknown: bool = False
+
     def apply(self, step: Step, beam: Beam) -> None:
-        step.scores[..., END + 1 : len(SPECIAL)] = -torch.inf
+        step.scores[..., UNKNOWN + self.except_unknown : len(SPECIAL)] = -torch.inf
 
 
 class MinimumLength(NamedTuple):

@@ -38,9 +38,9 @@ class Plan:
         start = ModelFolder.open(job.model) if job.model else None
         if start and start.network != network:
             raise UserError(f"{job.model} holds a {start.network} model, not a {network} one.")
-        if start and settings.model:
+        if start and (fixed := set(settings.model) - NETWORKS[network].settings.adjustable):
             raise UserError(
-                "A model to start from keeps its own settings: drop `model` from --config."
+                f"A model to start from keeps its own `{min(fixed)}`: drop it from --config."
             )
         if settings.objective == "ranking" and not start:
             raise UserError("The ranking objective improves a trained model: give one as --model.")

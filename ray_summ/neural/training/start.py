@@ -15,7 +15,7 @@ from ray_summ.neural.weights import build_model, load_model
 def first_model(plan: Plan, vocabulary_of: Callable[[int, int], Vocabulary]) -> Model:
     """`vocabulary_of(size, generated)` counts the training corpus, the same way on every run."""
     if plan.start:
-        return load_model(plan.start)
+        return _adjusted(load_model(plan.start), plan)
     sizes = NETWORKS[plan.network].settings.parse(plan.settings.model)
     vocabulary = vocabulary_of(sizes.vocabulary, sizes.generated)
     torch.manual_seed(plan.settings.seed)
@@ -24,4 +24,15 @@ def first_model(plan: Plan, vocabulary_of: Callable[[int, int], Vocabulary]) -> 
         vectors = pretrained_embeddings(plan.settings.embeddings, vocabulary, sizes.embedding)
         for table in model.word_tables():
             table.weight.data.copy_(vectors[: table.num_embeddings] * table.weight.data.std())
+    return model
+
+
+def _adjusted(start: Model, plan: Plan) -> Model:
+    """With the run's own values of the `adjustable` settings, which may add or drop weights."""
+    if not plan.settings.model:
+        return start
+    torch.manual_seed(plan.settings.seed)
+    settings = start.settings.model_dump() | plan.settings.model
+    model = build_model(plan.network, settings, start.vocabulary)
+    model.load_state_dict(start.state_dict(), strict=False)
     return model
