@@ -118,10 +118,10 @@ def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools) -> Bools:
     widths = tokens.ends[lines[1:] - 1] - tokens.starts[lines[:-1]]
     at = lines[1:]
     wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
-    labelled = np.append(tokens.among({":"}), [False] * 4)
-    speaker = labelled[at + 1] | labelled[at + 2] | labelled[at + 3]
+    colons = np.append(np.flatnonzero(tokens.among({":"})), len(gaps))
+    speaker = colons[np.searchsorted(colons, at)] < np.minimum(at + 4, np.append(lines[2:], 0))
     full = (widths >= _WRAP_WIDTH) & (widths <= 2 * _WRAP_WIDTH) & wordy[at] & ~speaker
-    cased = np.append(sums(tokens.capital, lines)[:-1] > 0, False) | full
+    cased = sums(tokens.capital, lines) > 0
     wrapped = full | (lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)
     begins[at[~wrapped]] = True
     return begins
@@ -141,7 +141,7 @@ def _quotations(tokens: Tokens, ends: Bools, gaps: Ints) -> tuple[Bools, Bools, 
     paragraphs = np.flatnonzero(gaps == NEW_PARAGRAPH)
     limits = paragraphs[np.searchsorted(paragraphs, marks, "right")]
     stops = np.append(np.flatnonzero(ends), count)
-    sentence_ends = stops[np.searchsorted(stops, marks)]
+    sentence_ends = np.minimum(stops[np.searchsorted(stops, marks)], limits)
     pending: dict[str, tuple[int, int]] = {}  # mark -> where it opened, and its paragraph's end
 
     def abandon(mark: str, at: int) -> None:
@@ -149,7 +149,7 @@ def _quotations(tokens: Tokens, ends: Bools, gaps: Ints) -> tuple[Bools, Bools, 
         inside[start : min(at, limit)] = True
 
     for index, (at, limit) in enumerate(zip(marks.tolist(), limits.tolist(), strict=True)):
-        mark, previous = forms[ids[at]], forms[ids[at - 1]]
+        mark, previous = forms[ids[at]], forms[ids[at - 1]] if gaps[at] < NEW_LINE else ""
         if mark in pending and pending[mark][1] <= at:
             abandon(mark, at)
         free_before, free_after = gaps[at] >= SPACED, gaps[at + 1] >= SPACED
@@ -165,7 +165,7 @@ def _quotations(tokens: Tokens, ends: Bools, gaps: Ints) -> tuple[Bools, Bools, 
             )
         else:
             opening = previous != "," and not (mark == "'" and previous.endswith("s"))
-        if opening and not (mark == "'" and _is_elision(tokens, at)):
+        if opening and not (mark == "'" and _is_elision(tokens, at, limit)):
             if mark in pending:
                 abandon(mark, at)
             opens[at], pending[mark] = True, (at, limit)
@@ -177,7 +177,7 @@ def _quotations(tokens: Tokens, ends: Bools, gaps: Ints) -> tuple[Bools, Bools, 
     return opens, closes, inside
 
 
-def _is_elision(tokens: Tokens, at: int) -> bool:
+def _is_elision(tokens: Tokens, at: int, limit: int) -> bool:
     """The apostrophe of "'90s"."""
-    following = tokens.forms_between(at + 1, at + 3)
+    following = tokens.forms_between(at + 1, min(at + 3, limit))
     return len(following) == 2 and following[0].isdecimal() and following[1] == "s"

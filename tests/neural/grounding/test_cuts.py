@@ -1,0 +1,96 @@
+"""The sentences are model-written. Square brackets mark what may go."""
+
+import re
+
+import pytest
+
+from ray_summ.neural.grounding.context import Needs, needs
+from ray_summ.neural.grounding.cuts import Sentence, find_cuts, opening
+from ray_summ.text import parse
+
+
+def sentence_of(text, could_stop=1.0):
+    documents = parse([text])
+    size = len(documents.ids)
+    fields = (~documents.in_quotes, documents.gaps > 0, documents.capital)
+    tokens = documents.forms_between(0, size)
+    return documents, Sentence(tokens, *(f.tolist() for f in fields), [could_stop] * size, size - 1)
+
+
+def detachable(text, could_stop=1.0):
+    documents, sentence = sentence_of(text, could_stop)
+    start = opening(sentence, near_top=True)
+    cuts = find_cuts(sentence, start)
+    spans = [(0, start)] * bool(start) + cuts.asides + cuts.tails
+    return [text[slice(*documents.span(*span))] for span in spans]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[LEEDS, England (Wire) --] A bridge over the river has been closed.",
+        "[However,] the bridge will stay closed to lorries.",
+        "The repair will cost £4m [($5m)] in all.",
+        "The driver[, 34, who lives in Leeds, Yorkshire,] was not hurt.",
+        "The bridge [- the oldest in the county -] has been closed.",
+        "The council has closed the old bridge[, which was built in 1820].",
+        "The council has closed the old bridge[, forcing a long detour], police said.",
+        "The council closed the old bridge on Monday [after a lorry struck it].",
+        "The council closed the old bridge on Monday [and opened a ferry service].",
+    ],
+)
+def test_a_detachable_unit_can_go(marked):
+    assert detachable(re.sub(r"[\[\]]", "", marked)) == re.findall(r"\[(.*?)\]", marked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The mayor took the money from the fund, prosecutors in the city allege.",
+        "The mayor took the money from the fund, according to a former aide.",
+        "The mayor, the newspaper said, had taken the money from the fund.",
+        "The mayor (allegedly) took the money from the town's fund.",
+        "The mayor did not resign from the council because of the missing money.",
+        "The mayor was charged with theft in May, but was later cleared of it.",
+        "The mayor will resign from the council, as planned, if the vote is lost.",
+        "The drug is dangerous to most young children when it is mixed with alcohol.",
+        "The town recorded its first flood in a summer after a very dry spring.",
+        "The bridge was closed to traffic two days after a lorry struck it.",
+        "The fault affects boilers sold in all countries but those of the far north.",
+        "Critics say the plan is far too costly, but the council says it is cheap.",
+        'The mayor said "the bridge was closed on Monday, which was a mistake" last night.',
+        "Although the council closed the old bridge, which was unsafe, traffic rose.",
+        "The value of f(x) is called the Mean Load (ML) of the bridge.",
+        "Shops, schools, and libraries, have been closed.",
+    ],
+)
+def test_negation_conditions_sources_and_quotations_stay_whole(text):
+    assert detachable(text) == []
+
+
+def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
+    text = "The vote of the full council came after a very long debate."
+    assert detachable(text, could_stop=0.5) == ["after a very long debate"]
+    assert detachable(text, could_stop=0.01) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He was not hurt.", Needs.PREVIOUS),
+        ("Police said she was not hurt.", Needs.PREVIOUS),
+        ("On Monday, they closed the bridge.", Needs.PREVIOUS),
+        ('"The bridge in Leeds is safe," he said.', Needs.PREVIOUS),
+        ("As a result, Leeds lost a bridge.", Needs.PREVIOUS),
+        ("Drivers will ignore those signs.", Needs.PREVIOUS),
+        ("The firm has never made a loss.", Needs.NEARBY),
+        ("The gates stayed shut all day.", Needs.ANY_EARLIER),
+        ("A driver said that he was not hurt.", Needs.NOTHING),
+        ("Drivers said they were not warned.", Needs.NOTHING),
+        ("This paper describes a safer bridge.", Needs.NOTHING),
+    ],
+)
+def test_a_sentence_says_what_it_leans_on(text, expected):
+    _, sentence = sentence_of(text)
+    names = [token == "leeds" for token in sentence.tokens]
+    assert needs(sentence.tokens, names) == expected

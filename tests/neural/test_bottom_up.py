@@ -1,0 +1,165 @@
+"""The shipped model, on the model-written examples and on shuffles of their sentences."""
+
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import ray_summ
+from ray_summ.neural.folder import SHIPPED
+from ray_summ.neural.grounding.decoding import GroundedDecoding
+from ray_summ.neural.grounding.masks import Actions
+from ray_summ.neural.search.beam import Beam, Step
+from ray_summ.text import parse
+
+EXAMPLES = {path.stem: path.read_text() for path in sorted(Path("examples").glob("*.txt"))}
+RUSSIAN = EXAMPLES.pop("night-train")
+ARTICLES = list(EXAMPLES.values())
+
+
+def sentence_spans(text):
+    documents = parse([text])
+    return [documents.sentence_span(s) for s in documents.sentences_of(0)]
+
+
+def shuffles(count):
+    rng = random.Random(0)
+    pool = [text[slice(*span)] for text in ARTICLES for span in sentence_spans(text)]
+    pool = [sentence for sentence in pool if sentence.count('"') % 2 == 0]
+    return ["\n\n".join(rng.sample(pool, rng.randint(9, 35))) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def default():
+    return ray_summ.load()
+
+
+def test_the_shipped_model_is_small():
+    assert 1e6 < sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 15e6
+
+
+def test_the_main_point_of_each_article_is_in_its_summary(default):
+    for point, summary in zip(
+        ["barrier", "fines", "barley"], default.summarize(ARTICLES), strict=True
+    ):
+        assert point in summary.text.splitlines()[0]
+
+
+@pytest.mark.parametrize("max_words", [25, 50, 80])
+def test_each_sentence_is_a_whole_grounded_one_within_the_limit(max_words):
+    texts = ARTICLES + shuffles(30)
+    summaries = ray_summ.load(max_words=max_words).summarize(texts)
+    for text, summary in zip(texts, summaries, strict=True):
+        assert 0 < len(summary.text.split()) <= max_words
+        assert list(summary.source_spans) == sorted(summary.source_spans)
+        parts = [
+            "".join(text[a:b] for a, b in summary.source_spans if start <= a and b <= end)
+            for start, end in sentence_spans(text)
+        ]
+        for line, source in zip(summary.text.split("\n"), filter(None, parts), strict=True):
+            assert line.lower().replace(" ", "") == source.lower().replace(" ", "")
+            assert re.fullmatch(r'["A-Z0-9].*[.!]"?', line)
+            assert not re.search(r" [,.]|  |,,|,\.", line)
+            assert line.count('"') % 2 == 0
+
+
+def test_a_pronoun_comes_only_after_the_sentence_that_it_refers_to(default):
+    texts, seen = shuffles(120), 0
+    for text, summary in zip(texts, default.summarize(texts), strict=True):
+        spans = sentence_spans(text)
+        kept = {
+            i for i, (a, b) in enumerate(spans) for at, _ in summary.source_spans if a <= at < b
+        }
+        for index in kept - {0}:
+            seen += 1
+            if re.match(r"(It|She|They|Those) ", text[slice(*spans[index])]):
+                assert index - 1 in kept
+    assert seen > 100
+
+
+def test_summaries_are_the_same_alone_as_in_a_batch(default):
+    texts = shuffles(100)
+    alone = [default.summarize([text])[0] for text in texts]
+    assert sum(a == b for a, b in zip(alone, default.summarize(texts), strict=True)) >= 99
+
+
+def test_the_end_of_a_long_document_is_read(default):
+    chatter = "\n\n".join(f'"Is item {number} ready?"' for number in range(4000))
+    (summary,) = default.summarize([f"{chatter}\n\n{ARTICLES[0]}"])
+    assert "barrier" in summary.text
+    assert summary.source_spans[0][0] > len(chatter)
+
+
+def test_a_text_in_another_language_goes_to_a_method_that_can_read_it(default):
+    german = "Die Stadt hat die alte Brücke am Montag für schwere Lastwagen gesperrt. " * 12
+    summaries = default.summarize(
+        [RUSSIAN, ARTICLES[0], german, "大桥周一起禁止重型卡车通行。" * 12]
+    )
+    assert [s.method for s in summaries] == ["lexrank", "bottom-up", "lexrank", "lexrank"]
+    assert all(summary.text for summary in summaries)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(f"- buy item number {n} at the shop" for n in range(40)),
+        "Is it late? " * 60,
+        '"' + "We went home. " * 60,
+        "1 2 3. " * 60,
+        ". " * 200,
+    ],
+)
+def test_a_text_with_no_plain_statement_still_gets_its_first_lines(default, text):
+    (summary,) = default.summarize([text])
+    assert summary.error is None
+    assert 0 < len(summary.text.split()) <= 80
+    assert summary.source_spans[0][0] == 0
+
+
+def test_free_decoding_writes_known_words_and_copies_unknown_ones():
+    text = ARTICLES[0].replace("barrier", "zorblatt")
+    (summary,) = ray_summ.load(grounded=False).summarize([text])
+    assert "zorblatt" in summary.text
+    assert "<" not in summary.text
+
+
+def test_the_selectors_phrases_are_source_text_within_the_limit():
+    (summary,) = ray_summ.load("selector", unit="phrases", max_words=20).summarize(ARTICLES[:1])
+    copied = "".join(ARTICLES[0][a:b] for a, b in summary.source_spans)
+    assert "".join(summary.text.lower().split()) == "".join(copied.lower().split())
+    assert 0 < len(summary.text.split()) <= 20
+
+
+def test_an_explanation_shows_the_sentences_of_the_summary(default):
+    explanation, (summary,) = default.explain(ARTICLES[0]), default.summarize(ARTICLES[:1])
+    assert sorted(explanation.steps) == sorted(summary.text.split("\n"))
+    assert np.sum(explanation.attention, 1) == pytest.approx(1, abs=1e-3)
+
+
+@torch.inference_mode()
+def test_the_rewards_add_up_to_the_expected_rouge_counted_word_by_word(default):
+    documents = parse(ARTICLES[:1])
+    selection = default.model.select(documents)
+    decoding = GroundedDecoding(default.model, documents, selection, default.settings)
+    beliefs, ngrams = decoding.beliefs, selection.ngrams
+    actions = Actions(documents, ngrams, decoding.candidates, selection.copied)
+    rule, path, total = actions.expected_rouge(beliefs), [1, actions.slots.shape[1] - 1, 0], 0
+    for length, action in enumerate(path):
+        step = Step(torch.zeros(1, 1, actions.slots.shape[1]), None)
+        rule.apply(step, Beam(torch.tensor([[path[:length]]], dtype=torch.long), None))
+        total += step.scores[0, 0, action].item()
+
+    hits, words, used = 0, 0, []
+    for start, end in (part for action in path[:2] for part in actions.reading(0, action).kept):
+        for token in range(start, end):
+            unigram, bigram = ("1", ngrams.unigrams[token]), ("2", ngrams.bigrams[token])
+            hits += beliefs.unigram[token] * beliefs.again[token] ** used.count(unigram)
+            used.append(unigram)
+            if ngrams.previous[token] >= start:
+                hits += beliefs.bigram[token] * 0.05 ** used.count(bigram)
+                used.append(bigram)
+            words += ngrams.scored[token]
+    assert total == pytest.approx(200 * hits / (words + beliefs.reference_words[0]), rel=1e-3)

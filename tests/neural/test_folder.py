@@ -1,0 +1,47 @@
+import json
+import shutil
+
+import pytest
+
+import ray_summ
+from ray_summ import methods
+from ray_summ.neural.folder import SHIPPED, ModelFolder
+from ray_summ.neural.weights import load_model, save_model
+from ray_summ.storage.store import open_store
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(SHIPPED, tmp_path / "model")
+
+
+def test_the_signature_follows_the_weights_and_not_their_place(folder):
+    shipped = methods.recipe().signature
+    assert methods.recipe(model=str(folder)).signature == shipped
+    model = load_model(ModelFolder.open(str(folder)))
+    model.decoder.p_gen.bias.data += 1
+    save_model(open_store(folder), "bottom-up", model, {})
+    assert methods.recipe(model=str(folder)).signature != shipped
+    assert len(list(folder.glob("weights-*"))) == 1
+
+
+def set_index(folder, **changes):
+    index = folder / "model.json"
+    index.write_text(json.dumps(json.loads(index.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "no model at"),
+        (lambda folder: (folder / "model.json").write_text("[1"), "damaged"),
+        (lambda folder: next(folder.glob("weights-*")).unlink(), "lacks its file"),
+        (lambda folder: next(folder.glob("weights-*")).write_bytes(b"half"), "damaged"),
+        (lambda folder: set_index(folder, format=2), "Upgrade"),
+        (lambda folder: set_index(folder, network="pgn"), "holds a pgn model"),
+    ],
+)
+def test_a_folder_that_cannot_be_used_says_why(folder, damage, message):
+    damage(folder)
+    with pytest.raises(ray_summ.UserError, match=message):
+        ray_summ.load(model=str(folder))
