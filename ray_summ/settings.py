@@ -32,4 +32,4 @@ class Settings(BaseModel):
 
 class MethodSettings(Settings):
     max_words: int = Field(80, ge=1)
-    """The most words in a summary. A Chinese or Japanese character counts as one."""
+    """The most words in a summary. Two Chinese or Japanese characters count as one."""

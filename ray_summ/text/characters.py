@@ -10,7 +10,7 @@ from ray_summ.arrays import Ints
 UNSEEN, SPACE, LINE_BREAK, SYMBOL, IDEOGRAPH, LETTER, DIGIT = range(7)
 
 _LINE_BREAKS = "\n\v\f\x85\u2028\u2029"
-_FOLDS = dict.fromkeys("‘’‚‛`´ʼ", "'") | dict.fromkeys("“”„«»", '"') | {"–": "—", "―": "—"}
+_FOLDS = dict.fromkeys("‘’‚‛`´ʼ", "'") | dict.fromkeys("“”„«»「」『』", '"') | {"–": "—", "―": "—"}
 _UNSPACED_SCRIPTS = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HIRAGANA", "KATAKANA")
 
 # Filled as characters are met: all of Unicode would take a second at every start.

@@ -67,9 +67,14 @@ def parse(texts: Sequence[str]) -> Documents:
 
 
 def count_words(tokens: Tokens) -> Ints:
-    """Each text's length: what lies between spaces is one word, and so is each ideograph."""
+    """Each text's length: what lies between spaces is one word, and so are two ideographs."""
     return sums(_word_starts(tokens), tokens.text_tokens)
 
 
 def _word_starts(tokens: Tokens) -> Bools:
-    return (tokens.gaps > TOUCHING) | (tokens.kinds == IDEOGRAPH)
+    starts, ideographs = tokens.gaps > TOUCHING, tokens.kinds == IDEOGRAPH
+    if ideographs.any():
+        index = np.arange(len(starts))
+        run_starts = ideographs & (starts | ~np.roll(ideographs, 1))
+        starts |= ideographs & ((index - np.maximum.accumulate(index * run_starts)) % 2 == 0)
+    return starts

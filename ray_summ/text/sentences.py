@@ -8,10 +8,10 @@ from ray_summ.text.language import words
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, SPACED, TOUCHING, Tokens
 
 
-_UNSPACED_STOPS = words("。 ！ ？ ｡")
+_UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
 STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
 QUOTES = words("\" '")
-CLOSERS = QUOTES | words(") ] ） 」 』 》")
+CLOSERS = QUOTES | words(") ] ） 》")
 
 # A full stop after one of these never ends a sentence.
 _TITLES = words(
@@ -22,13 +22,14 @@ _TITLES = words(
 # After one of these, or an initial, it does so only before a usual first word.
 _ABBREVIATIONS = words(
     "inc corp co ltd bros plc jr sr ph etc al dept univ ave blvd rd calif fla "
-    "гг др пр руб коп тыс млн млрд стр рис см"
+    "др пр руб коп тыс млн млрд стр рис см"
 )
 # After one of these it does so unless a number follows.
 _BEFORE_NUMBERS = words(
     "no nos fig figs eq eqs sec vol pp ch art ref tab jan feb mar apr jun jul aug sep sept oct "
     "nov dec"
 )
+_YEARS = words("г гг")
 _FIRST_WORDS = words(
     "the a an he she it they we i you his her its their our this that these those there but and "
     "however in on at as if when while after for so yet mr mrs ms "
@@ -62,7 +63,8 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     after = others[np.searchsorted(others, at + 1)]
     unspaced = tokens.among(_UNSPACED_STOPS)[at] | _beside_ideograph(tokens, at)
     # '"Why?" she asked' goes on, and so do "example.com" and '"Why?", she asked'.
-    goes_on = lower[after] & cased[at] & (gaps[at] == TOUCHING)
+    dashed = np.append(tokens.among({"—"}) & (gaps[1:] < NEW_LINE), False)[after]
+    goes_on = lower[after + dashed] & cased[at] & (gaps[at] == TOUCHING)
     goes_on |= np.append(tokens.among({",", ";", ":"}), False)[after]
     begins = _line_starts(tokens, gaps, lower)
     begins[after[unspaced | ((gaps[after] > TOUCHING) & ~goes_on)]] = True
@@ -75,7 +77,8 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
 
 def _beside_ideograph(tokens: Tokens, at: Ints) -> Bools:
     following = tokens.kinds.take(at + 1, mode="clip")
-    return (following == IDEOGRAPH) | ((tokens.kinds[at - 1] == IDEOGRAPH) & (following != DIGIT))
+    preceding = (tokens.kinds[at - 1] == IDEOGRAPH) & (tokens.gaps[at] < NEW_LINE)
+    return preceding | (following == IDEOGRAPH)
 
 
 def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints, lower: Bools) -> Bools:
@@ -94,6 +97,8 @@ def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints, lower: Bools) -> B
             ends[stop] = tokens.kinds[following] != DIGIT
         elif word.isdecimal():
             ends[stop] = gaps[stop - 1] < NEW_LINE
+        elif word in _YEARS and tokens.kinds[stop - 2] == DIGIT and gaps[stop - 1] < NEW_LINE:
+            ends[stop] = not stops[min(following + 1, len(ids) - 1)]
         elif word in _ABBREVIATIONS or _is_initial(tokens, stop - 1):
             ends[stop] = (
                 tokens.capital[following]
@@ -108,7 +113,9 @@ def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints, lower: Bools) -> B
 def _is_initial(tokens: Tokens, at: int) -> bool:
     """A single letter, but not the unit of "£5m"."""
     single = tokens.kinds[at] == LETTER and tokens.ends[at] - tokens.starts[at] == 1
-    return bool(single and not (tokens.gaps[at] == TOUCHING and tokens.kinds[at - 1] == DIGIT))
+    unit = tokens.gaps[at] == TOUCHING and tokens.kinds[at - 1] == DIGIT
+    pronoun = tokens.forms[tokens.ids[at]] == "я" and not tokens.capital[at]
+    return bool(single and not unit and not pronoun)
 
 
 def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools) -> Bools:

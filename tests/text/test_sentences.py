@@ -21,6 +21,7 @@ def sentences(text):
         ["He waited... and waited.", "(It was late.)", "Really?!", "Yes."],
         ["the u.s. team won .", '" we are glad , " he said .', "fans ' hopes rose ."],
         ["he said : ' we won . '", "the fans left ."],
+        ["«Как дела?» — спросил он.", "Это было в 2000 г.", "Потом сказал я.", "Мы ушли."],
         ["all lower case.", "two sentences."],
         ["В 2020 г. А. С. Иванов жил на ул. Мира, т. е. рядом.", "Потом он уехал."],
     ],

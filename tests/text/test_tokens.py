@@ -62,3 +62,7 @@ def test_a_text_is_parsed_alike_alone_and_in_a_batch(batch):
 def test_words_are_what_lies_between_spaces(batch):
     batch = [re.sub("中", "", text) for text in batch]
     assert count_words(parse(batch)).tolist() == [len(text.split()) for text in batch]
+
+
+def test_two_ideographs_count_as_a_word():
+    assert count_words(parse(["大桥", "大桥关闭了。大桥", "桥"])).tolist() == [1, 4, 1]
