@@ -1,0 +1,146 @@
+"""The commands. Their options derive from the settings objects; the work is imported on demand."""
+
+import sys
+import textwrap
+import types
+from collections.abc import Callable
+from typing import Any, Literal, get_args, get_origin
+
+import click
+from pydantic.fields import FieldInfo
+
+from ray_summ.errors import UserError
+from ray_summ.methods import DEFAULT_METHOD, METHODS, Method
+from ray_summ.neural.settings import TrainJob
+from ray_summ.pipeline.account import UnreadableFiles, account, list_failures
+from ray_summ.pipeline.settings import Comparison, EvaluateJob, SummarizeJob
+from ray_summ.settings import Settings
+from ray_summ.storage.claim import Busy
+from ray_summ.storage.store import StoreError, normalize
+from ray_summ.version import __version__
+
+# Exit statuses. Python itself gives 1 for a crash, and click gives 2 for a wrong option.
+REFUSED, UNREADABLE_FILES, BUSY, STORE_FAILED, INTERRUPTED = 2, 3, 4, 5, 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__)
+def main() -> None:
+    """Batch summarization on Ray."""
+
+
+def command(settings: type[Settings]) -> Callable[[Callable[[Any], None]], click.Command]:
+    """Makes a command of a function that takes a settings object, with an option for each field."""
+
+    def register(function: Callable[[Any], None]) -> click.Command:
+        def callback(**values: Any) -> None:
+            try:
+                function(settings.parse({k: v for k, v in values.items() if v is not None}))
+            except UserError as error:
+                click.echo(f"Error: {error}", err=True)
+                sys.exit(_status(error))
+            except KeyboardInterrupt:
+                click.echo("Interrupted. Run the same command to go on.", err=True)
+                sys.exit(INTERRUPTED)
+
+        fields = sorted(settings.model_fields.items(), key=lambda item: not item[1].is_required())
+        options = [_option(name, field) for name, field in fields]
+        return main.command(function.__name__, help=function.__doc__, params=options)(callback)
+
+    return register
+
+
+def _option(name: str, field: FieldInfo) -> click.Option:
+    kind: Any = field.annotation
+    if isinstance(kind, types.UnionType):
+        kind = get_args(kind)[0]
+    extras: dict[str, Any] = {}
+    if get_origin(kind) is Literal:
+        extras["type"] = click.Choice(get_args(kind))
+    elif kind in (int, float):
+        extras["type"] = kind
+    if field.default not in (None, (), False) and not field.is_required():
+        extras |= {"default": field.default, "show_default": True}
+    return click.Option(
+        [f"--{name.replace('_', '-')}"],
+        help=field.description,
+        required=field.is_required(),
+        is_flag=kind is bool,
+        multiple=get_origin(kind) is tuple,
+        **extras,
+    )
+
+
+def _status(error: UserError) -> int:
+    statuses = {Busy: BUSY, StoreError: STORE_FAILED, UnreadableFiles: UNREADABLE_FILES}
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), REFUSED)
+
+
+@command(SummarizeJob)
+def summarize(job: SummarizeJob) -> None:
+    """Summarize a corpus. A rerun computes only what is new or changed."""
+    _run(job, "summaries")
+
+
+@command(EvaluateJob)
+def evaluate(job: EvaluateJob) -> None:
+    """Score anyone's summaries against references, with ROUGE."""
+    _run(job, "scores")
+
+
+def _run(job: SummarizeJob | EvaluateJob, folder: str) -> None:
+    from ray_summ.pipeline.dry_run import dry_run
+    from ray_summ.pipeline.job import run
+
+    if job.dry_run:
+        click.echo(dry_run(job))
+        return
+    report = run(job)
+    click.echo(account(report, normalize(job.output), folder))
+    if (failed := report["failed_files"])["total"]:
+        message = f"{list_failures(failed['causes'], failed['total'])}\nThe rest was published"
+        kept = f", with {failed['rows_kept']:,} of the last run's rows that the input now lacks"
+        raise UnreadableFiles(f"{message}{kept if failed['rows_kept'] else ''}.")
+
+
+@command(TrainJob)
+def train(job: TrainJob) -> None:
+    """Train a model on texts and their references."""
+    from ray_summ.pipeline.train import run
+
+    run(job)
+
+
+@command(Comparison)
+def compare(choices: Comparison) -> None:
+    """Try several methods on a sample of a corpus."""
+    from ray_summ.pipeline.compare import compare
+
+    click.echo(compare(choices))
+
+
+@main.command()
+@click.argument("name", type=click.Choice(list(METHODS)), required=False, metavar="[NAME]")
+def methods(name: str | None) -> None:
+    """List the methods and what each needs, or the settings of one."""
+    if name is None:
+        width = max(map(len, METHODS)) + 2
+        for each, method in METHODS.items():
+            click.echo(each.ljust(width) + f"\n{' ' * width}".join(_describe(each, method)))
+        return
+    click.echo("\n".join([*_describe(name, METHODS[name]), "", "Settings, for --set:"]))
+    for setting, field in METHODS[name].settings.model_fields.items():
+        kinds = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+        choices = f"  ({' | '.join(map(str, kinds))})" if kinds else ""
+        click.echo(f"  {setting}={field.default}{choices}")
+        if field.description:
+            click.echo(textwrap.indent(textwrap.fill(field.description, 90), " " * 6))
+
+
+def _describe(name: str, method: Method) -> list[str]:
+    lines = [method.description + " Takes a query." * method.uses_query]
+    if name == DEFAULT_METHOD:
+        lines[0] += " The default."
+    if method.network and method.network != METHODS[DEFAULT_METHOD].network:
+        lines.append(f"Needs a model: ray-summ train --method {name}")
+    return lines + [f"Needs: {method.needs}"] * bool(method.needs)

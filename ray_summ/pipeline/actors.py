@@ -1,0 +1,101 @@
+"""Shards on Ray Data: a dataset of their descriptions, mapped by a pool of actors.
+
+Each actor reads its own input and writes its own output, so no text passes through Ray.
+"""
+
+import os
+import pickle
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import ray
+import ray.data
+
+from ray_summ.errors import UserError
+from ray_summ.methods import METHODS, Recipe
+from ray_summ.pipeline.plan import Shard
+from ray_summ.pipeline.worker import Result, Work
+
+_GPU_SHARE = 0.25
+"""Splitting text takes a core, and one core cannot keep a GPU busy."""
+_RETRIES = 10
+"""Of a shard whose actor died. Ray's default never gives up on one that kills every actor."""
+
+
+def gpu_share(recipe: Recipe | None, asked: float | None) -> float:
+    if recipe is None or not METHODS[recipe.method].uses_model:
+        return 0
+    if asked is not None:
+        return asked
+    wanted = getattr(recipe.settings, "device", "auto") != "cpu"
+    return _GPU_SHARE if wanted and ray.cluster_resources().get("GPU") else 0
+
+
+def pool(gpus: float, most: int | None = None) -> ray.data.ActorPoolStrategy:
+    """Starts on what is free now, and grows with the cluster."""
+    free = ray.available_resources()
+    room = min(free.get("CPU", 0), free.get("GPU", 0) / gpus if gpus else inf, most or inf)
+    return ray.data.ActorPoolStrategy(
+        min_size=1,
+        initial_size=max(int(room), 1),
+        max_size=most,
+        max_tasks_in_flight_per_actor=2,
+    )
+
+
+def hide_other_gpus() -> None:
+    """Ray leaves every GPU visible to a worker that was given none."""
+    if not ray.get_gpu_ids():
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
+def on_actors(
+    start: Callable[[], Work],
+    shards: Sequence[Shard],
+    paths: Sequence[str],
+    gpus: float,
+    workers: int | None,
+) -> Iterator[Result]:
+    """Each shard's result, as it ends. `paths` are local ones that every actor must see."""
+    items = [{"shard": pickle.dumps(shard)} for shard in shards]
+    results = ray.data.from_items(items, override_num_blocks=len(items)).map_batches(
+        _Actor,
+        fn_constructor_args=[start, paths],
+        batch_size=1,
+        num_cpus=1,
+        num_gpus=gpus,
+        compute=pool(gpus, min(workers or len(shards), len(shards))),
+        max_task_retries=_RETRIES,
+    )
+    for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+        for result in map(pickle.loads, pa.table(batch)["result"].to_pylist()):
+            if isinstance(result, UserError):
+                raise result
+            yield result
+
+
+class _Actor:
+    def __init__(self, start: Callable[[], Work], paths: Sequence[str]) -> None:
+        hide_other_gpus()
+        self.name, self.paths, self.work = uuid.uuid4().hex, paths, start()
+
+    def __call__(self, batch: dict[str, Any]) -> dict[str, list[bytes]]:
+        return {"result": [pickle.dumps(self._run(pickle.loads(s))) for s in batch["shard"]]}
+
+    def _run(self, shard: Shard) -> Result | UserError:
+        """An error for the user is returned, since Ray would wrap it in a stack trace."""
+        for path in self.paths:
+            if not Path(path).exists():
+                return UserError(
+                    f"The node {ray.util.get_node_ip_address()} cannot see {path}. On a cluster, "
+                    "keep the input and the output on S3 or on a disk that all nodes share."
+                )
+        try:
+            return replace(self.work(shard), worker=self.name)
+        except UserError as error:
+            return error

@@ -1,0 +1,94 @@
+"""Tries several methods on a sample of a corpus, in this process."""
+
+import os
+import random
+import time
+from contextlib import suppress
+
+from tqdm import tqdm
+
+from ray_summ.errors import UserError
+from ray_summ.evaluation import Trial, comparison_table
+from ray_summ.methods import METHODS, Recipe, recipe
+from ray_summ.pipeline.account import list_failures
+from ray_summ.pipeline.plan import split_all
+from ray_summ.pipeline.rows import Columns, Failures, Rows
+from ray_summ.pipeline.settings import Comparison
+from ray_summ.pipeline.worker import guarded, strings
+from ray_summ.storage.inputs import list_inputs
+
+_PIECE_BYTES = 1 << 20
+_LEAST_BYTES = 64 << 20
+"""The sample is drawn from at least this much text, from places all over the corpus."""
+
+
+def compare(choices: Comparison) -> str:
+    recipes = _recipes(choices)
+    named = {
+        "text": choices.text_column,
+        "reference": choices.reference_column,
+        "query": choices.query_column,
+    }
+    rows, corpus_rows, failures = _sample(
+        choices, Columns.choose(named, ["text"], query=choices.query)
+    )
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # The table's speeds are those of one core.
+    trials = [_trial(chosen, rows) for chosen in tqdm(recipes, disable=None, leave=False)]
+    table = comparison_table(trials, strings(rows["text"]), rows["reference"], corpus_rows)
+    return f"{table}\n\n{list_failures(failures)}" if failures else table
+
+
+def _recipes(choices: Comparison) -> list[Recipe]:
+    """The model and each setting go to the methods that have a use for them."""
+    # A method that runs someone else's model has to be asked for, as it may download one.
+    own = [name for name, entry in METHODS.items() if entry.network or not entry.uses_model]
+    models: dict[str, str | None] = {}
+    for method in choices.method or own:
+        for model in (None, choices.model):
+            with suppress(UserError):
+                models[method] = recipe(method, model).model
+        if choices.method and method not in models:
+            recipe(method, choices.model)  # Raises, with the reason.
+    if choices.model and not any(models.values()):
+        raise UserError(f"None of these methods can run a model at {choices.model}.")
+    settings = choices.method_settings()
+    known = {method: settings.keys() & METHODS[method].settings.model_fields for method in models}
+    if unused := set(settings).difference(*known.values()):
+        raise UserError(f"None of these methods has the setting {min(unused)}.")
+    return [
+        recipe(method, model, **{name: settings[name] for name in known[method]})
+        for method, model in models.items()
+    ]
+
+
+def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]:
+    """The sample, about how many rows the corpus has, and the files that could not be read."""
+    files = list_inputs(choices.input)
+    columns.check(files)
+    pieces = list(split_all(files, _PIECE_BYTES))
+    chance = random.Random(choices.seed)
+    batches: list[Rows] = []
+    failures: Failures = {}
+    count = size = 0
+    for piece in chance.sample(pieces, len(pieces)):
+        if size >= _LEAST_BYTES and count >= choices.sample:
+            break
+        rows, failed = columns.read([piece])
+        failures |= failed
+        batches.append(rows)
+        count, size = count + len(rows), size + piece.text_bytes
+    if not count:
+        raise UserError(list_failures(failures) if failures else "The input has no rows.")
+    read, chosen = Rows.joined(batches), chance.sample(range(count), min(choices.sample, count))
+    cells = {role: [column[row] for row in chosen] for role, column in read.cells.items()}
+    corpus_rows = round(count * sum(piece.text_bytes for piece in pieces) / size)
+    return Rows(read.carried.take(chosen), cells), corpus_rows, failures
+
+
+def _trial(chosen: Recipe, rows: Rows) -> Trial:
+    summarizer, texts = chosen.load(), rows["text"]
+    queries = rows.cells.get("query") if summarizer.uses_query else None
+    guarded(summarizer, texts[:2], queries and queries[:2])  # What loads at first use is not timed.
+    started = time.process_time()
+    summaries = guarded(summarizer, texts, queries)
+    return Trial(chosen.method, summaries, time.process_time() - started)

@@ -1,0 +1,69 @@
+"""Summaries as one step of someone else's Ray Data pipeline."""
+
+from typing import Any
+
+import pyarrow as pa
+from ray.data import Dataset
+
+from ray_summ.methods import DEFAULT_METHOD, METHODS, Recipe, recipe
+from ray_summ.pipeline import actors
+from ray_summ.pipeline.parts import summary_columns
+from ray_summ.pipeline.rows import Columns, carried_name
+from ray_summ.pipeline.task import check_takes_query, summarizer_of
+from ray_summ.pipeline.worker import guarded
+from ray_summ.storage import inputs
+
+_BATCH_SECONDS = 2
+_ARTICLE_WORDS = 600
+_BATCH_ROWS = (8, 1024)
+
+
+def summarize_dataset(
+    dataset: Dataset,
+    method: str = DEFAULT_METHOD,
+    model: str | None = None,
+    *,
+    text_column: str = "text",
+    query_column: str | None = None,
+    query: str | None = None,
+    batch_size: int | None = None,
+    gpus_per_actor: float | None = None,
+    **settings: Any,
+) -> Dataset:
+    """The same rows, lazily, with the columns summary, method, source_spans and error added.
+
+    An input column with one of those names gets the prefix "input_". `settings` are the method's.
+    """
+    chosen = recipe(method, model, **settings)
+    if query is not None or query_column:
+        check_takes_query(method)
+    columns = Columns.choose({"text": text_column, "query": query_column}, ["text"], query=query)
+    if schema := dataset.schema(fetch_if_missing=False):
+        inputs.resolve(schema.names, columns.required.values(), where="The dataset")
+    usual = _BATCH_SECONDS * METHODS[method].words_per_second // _ARTICLE_WORDS
+    rows = batch_size or min(max(usual, _BATCH_ROWS[0]), _BATCH_ROWS[1])
+    # Ray packs small files into one block, which a single worker would then get.
+    blocks = dataset.repartition(target_num_rows_per_block=rows)
+    step: Any = _summarize
+    # Tasks, because actors that hold every CPU would starve the steps before them. Ray keeps its
+    # worker processes, so each still loads the model once.
+    options: dict[str, Any] = {"num_cpus": 1}
+    if gpus := actors.gpu_share(chosen, gpus_per_actor):
+        step, options = _OnGpu, {"num_cpus": 0, "num_gpus": gpus, "compute": actors.pool(gpus)}
+    return blocks.map_batches(
+        step, fn_args=[chosen, columns], batch_size=rows, batch_format="pyarrow", **options
+    )
+
+
+def _summarize(batch: pa.Table, chosen: Recipe, columns: Columns) -> pa.Table:
+    found = inputs.resolve(batch.column_names, columns.required.values(), where="The dataset")
+    cells = {role: inputs.texts(batch[found[name]]) for role, name in columns.required.items()}
+    queries = columns.queries(cells.get("query"), len(batch))
+    actors.hide_other_gpus()
+    added = summary_columns(guarded(summarizer_of(chosen), cells["text"], queries))
+    names = [carried_name(name) if name in added else name for name in batch.column_names]
+    return pa.table([*batch.columns, *added.values()], [*names, *added])
+
+
+class _OnGpu:
+    __call__ = staticmethod(_summarize)

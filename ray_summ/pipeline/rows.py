@@ -1,0 +1,142 @@
+"""From the columns that a user named to the rows that a worker sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+import pyarrow as pa
+
+from ray_summ.errors import UserError
+from ray_summ.evaluation import METRICS
+from ray_summ.storage import inputs
+from ray_summ.storage.inputs import DEFAULT_ID, CorruptInput, InputFile, Piece
+from ray_summ.storage.schemas import concatenate
+from ray_summ.storage.store import StoreError
+
+GROUP = "__group__"
+"""The carried column that holds each row's group, until the groups are formed."""
+
+_BY_DEFAULT = {"id", "text", "reference"}
+_OUTPUT_COLUMNS = {"id", "summary", "method", "source_spans", "error", "members", *METRICS}
+
+Failures = dict[str, str]
+"""Why each file could not be read."""
+
+
+def carried_name(name: str) -> str:
+    """An input column's name in the output, where some are taken."""
+    return f"input_{name}" if name.lower() in _OUTPUT_COLUMNS else name
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """Stands for the text of a row that can only have this error."""
+
+    error: str
+
+
+@dataclass(frozen=True)
+class Rows:
+    carried: pa.Table
+    """The id, and the other columns that go to the output as they are."""
+    cells: dict[str, list[Any]]
+    """By role, for each role that any of the rows' files has a column for."""
+
+    def __len__(self) -> int:
+        return len(self.carried)
+
+    def __getitem__(self, role: str) -> list[Any]:
+        return self.cells.get(role) or [None] * len(self)
+
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        if not batches:
+            return cls(pa.table({"id": pa.nulls(0)}), {})
+        roles = {role for rows in batches for role in rows.cells}
+        cells = {role: list(chain.from_iterable(rows[role] for rows in batches)) for role in roles}
+        return cls(concatenate([rows.carried for rows in batches]), cells)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The input column for each role: id, text, reference, query, group or summary."""
+
+    required: dict[str, str]
+    optional: dict[str, str]
+    keep: tuple[str, ...] = ()
+    query: str | None = None
+    """Stands in for a query column."""
+
+    @classmethod
+    def choose(
+        cls,
+        named: dict[str, str | None],
+        needed: Sequence[str],
+        keep: Sequence[str] = (),
+        query: str | None = None,
+    ) -> Self:
+        """A role with no column named takes the column of its own name, if `needed` or if there."""
+        if query is not None and named.get("query"):
+            raise UserError("Give --query or --query-column, not both.")
+        required = {role: name or role for role, name in named.items() if name or role in needed}
+        optional = {role: role for role in named if role in _BY_DEFAULT and role not in required}
+        return cls(required, optional, tuple(dict.fromkeys(keep)), query)
+
+    def check(self, files: Sequence[InputFile]) -> dict[str, str]:
+        """Fails at once if the first readable file lacks a column. Gives that file's roles."""
+        problem = UserError(f"The input {files[0].store.uri} has no rows.")
+        for file in files:
+            try:
+                names = inputs.columns(file).names
+            except CorruptInput as error:
+                problem = error
+                continue
+            if names:
+                inputs.resolve(names, self.keep, where=file.uri)
+                return self._roles(names, file)
+        raise problem
+
+    def read(self, pieces: Sequence[Piece]) -> tuple[Rows, Failures]:
+        """The rows of the pieces that can be read to their end."""
+        batches: list[Rows] = []
+        failures: Failures = {}
+        for piece in pieces:
+            try:
+                batches += self._batches(piece)
+            except StoreError:
+                raise
+            except UserError as error:
+                failures.setdefault(piece.file.uri, str(error))
+        return Rows.joined(batches), failures
+
+    def queries(self, cells: list[Any] | None, count: int) -> list[str | None] | None:
+        if self.query is not None:
+            return [self.query] * count
+        return cells and [None if cell is None else str(cell) for cell in cells]
+
+    def _roles(self, names: Sequence[str], file: InputFile) -> dict[str, str]:
+        found = inputs.resolve(names, self.required.values(), self.optional.values(), file.uri)
+        wanted = self.optional | self.required
+        return {role: name for role, name in wanted.items() if name in found}
+
+    def _batches(self, piece: Piece) -> list[Rows]:
+        if not (names := inputs.columns(piece.file).names):
+            return []
+        roles = self._roles(names, piece.file)
+        id_column = roles.pop("id", DEFAULT_ID)
+        wanted = list(dict.fromkeys([id_column, *roles.values()]))
+        batches = []
+        for table in inputs.read(piece, wanted, [name for name in self.keep if name not in wanted]):
+            carried = {"id": table[id_column]} | {carried_name(n): table[n] for n in self.keep}
+            if "group" in roles:
+                carried[GROUP] = table[roles["group"]]
+            cells = {
+                role: (inputs.references if role == "reference" else inputs.texts)(table[name])
+                for role, name in roles.items()
+                if role != "group"
+            }
+            if queries := self.queries(cells.get("query"), len(table)):
+                cells["query"] = queries
+            batches.append(Rows(pa.table(carried), cells))
+        return batches

@@ -1,0 +1,90 @@
+"""What a job finds before it does anything: its input, its output, and what is left to do."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from ray_summ.errors import UserError
+from ray_summ.pipeline import plan
+from ray_summ.pipeline.commit import Totals, digest_of
+from ray_summ.pipeline.plan import Shard, key_of
+from ray_summ.pipeline.settings import EvaluateJob, SummarizeJob
+from ray_summ.pipeline.task import Task
+from ray_summ.storage.cache import Index
+from ray_summ.storage.inputs import InputFile, list_inputs
+from ray_summ.storage.inputs.listing import _matches
+from ray_summ.storage.output import REPORT, Contents, Output, Part, Published
+from ray_summ.storage.store import normalize
+
+_SPARE_INDEX_BYTES = 1 << 30
+"""Of cache files. Up to this, a new row is also looked for among the rows that have not moved."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    job: SummarizeJob | EvaluateJob
+    task: Task
+    files: list[InputFile]
+    own_ids: bool
+    contents: Contents
+
+    @classmethod
+    def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
+        """Makes every check that needs no Ray, and writes nothing."""
+        task = Task.of(job)
+        _check_apart(normalize(job.input), task.output)
+        files = list_inputs(job.input)
+        roles = task.columns.check(files)
+        return cls(job, task, files, "id" in roles, task.output.survey())
+
+    @cached_property
+    def listing(self) -> str:
+        """Equal for two runs that must give the same output."""
+        return key_of(self.task.identity, [(f.uri, f.name, f.version) for f in self.files])
+
+    @cached_property
+    def shard_bytes(self) -> int:
+        if self.job.shard_mb:
+            return round(self.job.shard_mb * 2**20)
+        return plan.shard_bytes(self.files, self.task.seconds_per_byte)
+
+    def unchanged(self, totals: Totals) -> list[Published]:
+        """The published files, if they are whole and were made from this very input."""
+        files = self.contents.manifest.files if self.contents.manifest else []
+        whole = len(self.contents.published) == len(files)
+        return files if whole and totals.digest == digest_of(self.listing, files) else []
+
+    def shards(self) -> Sequence[Shard]:
+        return plan.plan(self.files, self.shard_bytes, self.task.identity)
+
+    def divide(self, shards: Sequence[Shard]) -> tuple[list[Part], list[Shard]]:
+        """The parts of the shards that are finished, and the shards that are not."""
+        by_key = {part.key: part for part in [*self.contents.finished, *self.contents.published]}
+        finished = [by_key[shard.key] for shard in shards if shard.key in by_key]
+        return finished, [shard for shard in shards if shard.key not in by_key]
+
+    def index(self, finished: Sequence[Part]) -> Index:
+        """Of the summaries that can be reused. A row that has moved has left a changed shard."""
+        signature = self.task.signature
+        usable = {part.cache for part in self.contents.cached if part.signature == signature}
+        if sum(self.contents.sizes[name] for name in usable) > _SPARE_INDEX_BYTES:
+            usable -= {part.cache for part in finished}
+        return Index.of(self.task.output.store, sorted(usable))
+
+
+def _check_apart(source: str, output: Output) -> None:
+    pattern, folder = _steps(source), _steps(output.store.uri)
+    if pattern[: len(folder)] == folder:
+        raise UserError(f"The input {source} lies in the output {output.store.uri}: part them.")
+    written = [[REPORT], [output.folder, "part-0.parquet"]]
+    if folder[: len(pattern)] == pattern or any(_matches(pattern, folder + w) for w in written):
+        raise UserError(
+            f"The output {output.store.uri} lies in the input {source}, so the next run would "
+            "read it as input. Choose a folder outside."
+        )
+
+
+def _steps(uri: str) -> list[str]:
+    return (uri if uri.startswith("s3://") else os.path.realpath(uri)).rstrip("/").split("/")

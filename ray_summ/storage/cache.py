@@ -1,0 +1,148 @@
+"""Each row's summary and scores, found again by a hash of what went into them.
+
+A part's cache is a Parquet file with a row for each of the part's: a fingerprint and an entry.
+"""
+
+import hashlib
+import io
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ray_summ.arrays import Ints, bounds_of
+from ray_summ.errors import UserError
+from ray_summ.storage.output import concurrently
+from ray_summ.storage.store import Store
+
+VERSION = 1
+FINGERPRINT_BYTES = 16
+NO_FINGERPRINT = bytes(FINGERPRINT_BYTES)
+"""That of a row that is never to be reused."""
+
+_FINGERPRINT = np.dtype(f"S{FINGERPRINT_BYTES}")
+_SPILL_BYTES = 4 << 30
+
+
+def fingerprint(text: object, *others: object) -> bytes:
+    """Of a text, which may be long or no string at all, and of a few short values."""
+    digest = hashlib.sha256(repr((others, type(text))).encode())
+    digest.update((text if isinstance(text, str) else repr(text)).encode())
+    return digest.digest()[:FINGERPRINT_BYTES]
+
+
+def cache_bytes(
+    fingerprints: Sequence[bytes], entries: Sequence[bytes], notes: Mapping[str, bytes]
+) -> bytes:
+    table = pa.table(
+        {
+            "fingerprint": pa.array(fingerprints, pa.binary(FINGERPRINT_BYTES)),
+            "entry": pa.array(entries, pa.large_binary()),
+        }
+    )
+    file = io.BytesIO()
+    options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+    with pq.ParquetWriter(file, table.schema, store_schema=False, **options) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"version": str(VERSION), **notes})
+    return file.getvalue()
+
+
+def read_notes(store: Store, name: str) -> dict[str, bytes]:
+    with _opened(store, name) as file:
+        return {key.decode(): value for key, value in file.metadata.metadata.items()}
+
+
+def read_entries(store: Store, name: str) -> list[bytes]:
+    with _opened(store, name) as file:
+        return file.read(["entry"], use_threads=False)[0].to_pylist()
+
+
+def read_fingerprints(store: Store, name: str) -> np.ndarray:
+    with _opened(store, name) as file:
+        column = file.read(["fingerprint"], use_threads=False)[0].combine_chunks()
+    return np.frombuffer(column.buffers()[1] or b"", _FINGERPRINT, len(column)).copy()
+
+
+@contextmanager
+def _opened(store: Store, name: str) -> Iterator[pq.ParquetFile]:
+    with store.open(name) as source:
+        try:
+            yield pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=True)
+        except (pa.ArrowInvalid, OSError):
+            raise UserError(f"{store.uri_of(name)} is damaged. Delete it and run again.") from None
+
+
+@dataclass(frozen=True)
+class Index:
+    """Where the entries of some cache files are: 24 bytes a row, and none of their text."""
+
+    files: Sequence[str]
+    bounds: Ints
+    """Rows are numbered through all the files."""
+    fingerprints: np.ndarray
+    """Sorted."""
+    rows: Ints
+    """The row of each of `fingerprints`."""
+
+    @classmethod
+    def of(cls, store: Store, files: Sequence[str]) -> Self:
+        each = list(concurrently(lambda name: read_fingerprints(store, name), files))
+        bounds = bounds_of(list(map(len, each)))
+        fingerprints = np.concatenate([np.zeros(0, _FINGERPRINT), *each])
+        del each
+        rows = np.argsort(fingerprints, kind="stable")
+        return cls(files, bounds, fingerprints[rows], rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, fingerprints: Sequence[bytes]) -> Ints:
+        """Each one's row, or -1."""
+        if not len(self):
+            return np.full(len(fingerprints), -1)
+        wanted = np.array(fingerprints, _FINGERPRINT)
+        at = np.searchsorted(self.fingerprints, wanted).clip(max=len(self) - 1)
+        return np.where(self.fingerprints[at] == wanted, self.rows[at], -1)
+
+
+class Recall:
+    """Fetches entries for one worker, reading each cache file once.
+
+    After a shuffle every shard wants a few rows of every file. So a file's entries are spilled to
+    a local temporary file, where any one of them is a single read away and takes no memory.
+    """
+
+    def __init__(self, store: Store, index: Index) -> None:
+        self.store, self.index = store, index
+        self.spill = tempfile.TemporaryFile()  # noqa: SIM115 (It closes with this object.)
+        self.offsets: dict[int, Ints] = {}
+
+    def __call__(self, fingerprints: Sequence[bytes]) -> list[bytes | None]:
+        entries: list[bytes | None] = [None] * len(fingerprints)
+        rows = self.index.find(fingerprints)
+        files = np.searchsorted(self.index.bounds, rows, "right") - 1
+        for file in np.unique(files[rows >= 0]).tolist():
+            offsets, asked = self._spilled(file), np.flatnonzero(files == file)
+            places = rows[asked] - self.index.bounds[file]
+            starts, ends = offsets[places].tolist(), offsets[places + 1].tolist()
+            for row, start, end in zip(asked.tolist(), starts, ends, strict=True):
+                entries[row] = os.pread(self.spill.fileno(), end - start, start)
+        return entries
+
+    def _spilled(self, file: int) -> Ints:
+        if file not in self.offsets:
+            entries = read_entries(self.store, self.index.files[file])
+            if self.spill.tell() > _SPILL_BYTES:
+                self.spill.seek(0)
+                self.offsets.clear()
+            self.offsets[file] = self.spill.tell() + bounds_of(list(map(len, entries)))
+            self.spill.write(b"".join(entries))
+            self.spill.flush()
+        return self.offsets[file]

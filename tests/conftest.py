@@ -1,0 +1,1 @@
+pytest_plugins = ["tests.s3_server", "tests.ray_cluster"]

@@ -1,0 +1,149 @@
+"""A Ray cluster on loopback, started by `ray start` as a user's is."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.s3_server import aws_settings, free_port
+
+ROOT = Path(__file__).parents[1]
+RAY = [sys.executable, "-m", "ray.scripts.scripts"]
+
+
+def processes_in(session):
+    """The live processes of a session, as {id: command line}."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            state, _, _, its_session, *_ = (folder / "stat").read_text().rpartition(")")[2].split()
+            if int(its_session) == session and state != "Z":
+                found[int(folder.name)] = (folder / "cmdline").read_text()
+    return found
+
+
+def kill_session(process):
+    """Kills a process that was started in a session of its own, and all that it started."""
+    process.kill()
+    while members := processes_in(process.pid):
+        for member in members:
+            with suppress(ProcessLookupError):
+                os.kill(member, signal.SIGKILL)
+        time.sleep(0.05)
+    process.wait()
+
+
+class RayCluster:
+    """Its nodes run in the checkout's root, and have `variables` in their environment."""
+
+    def __init__(self, variables=()):
+        # Not under pytest's folder: Ray's socket paths may have only about 100 characters.
+        self.folder = Path(tempfile.mkdtemp(prefix="ray"))
+        self.address = f"127.0.0.1:{free_port()}"
+        self.dashboard_port = free_port()
+        self.nodes = []
+        # Where this file names no provider, the head asks the clouds' metadata addresses.
+        (self.folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RAY_", "AWS_"))}
+        self.environment = inherited | dict(variables)
+        self.environment |= {
+            "HOME": str(self.folder),
+            "RAY_TMPDIR": str(self.folder),
+            "RAY_AUTH_TOKEN": secrets.token_hex(16),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "OMP_NUM_THREADS": "1",
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        }
+
+    def start_head(self, cpus=2, dashboard=True):
+        self._start(
+            "--head",
+            f"--port={self.address.split(':')[1]}",
+            f"--num-cpus={cpus}",
+            f"--include-dashboard={dashboard}",
+            f"--dashboard-port={self.dashboard_port}",
+            f"--ray-client-server-port={free_port()}",
+        )
+        if dashboard:
+            self._wait(self._takes_jobs)
+        return self
+
+    def add_worker(self, cpus=1):
+        return self._start(f"--address={self.address}", f"--num-cpus={cpus}")
+
+    def submit(self, *command, options=()):
+        """`ray job submit OPTIONS -- COMMAND`, from the checkout's root, until the job ends."""
+        address = f"--address=http://127.0.0.1:{self.dashboard_port}"
+        return subprocess.run(
+            [*RAY, "job", "submit", address, *options, "--", *map(str, command)],
+            cwd=ROOT,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=600,
+        )
+
+    def stop(self):
+        for node in reversed(self.nodes):
+            kill_session(node)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _start(self, *options):
+        self.log = self.folder / f"node-{len(self.nodes)}.log"
+        common = [
+            "--object-store-memory=100000000",
+            f"--dashboard-agent-listen-port={free_port()}",
+            "--min-worker-port=0",
+            "--max-worker-port=0",
+        ]
+        with self.log.open("wb") as log:
+            node = subprocess.Popen(
+                [*RAY, "start", "--block", *common, *options],
+                cwd=ROOT,
+                env=self.environment | {"PYTHONUNBUFFERED": "1"},
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.nodes.append(node)
+        self._wait(lambda: "block forever" in self.log.read_text())
+        return node
+
+    def _takes_jobs(self):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            direct.open(f"http://127.0.0.1:{self.dashboard_port}/api/version", timeout=30).close()
+        except OSError as error:
+            return isinstance(error, urllib.error.HTTPError)
+        return True
+
+    def _wait(self, ready):
+        deadline = time.monotonic() + 240
+        while not ready():
+            if self.nodes[-1].poll() is not None or time.monotonic() > deadline:
+                log = self.log.read_text()
+                self.stop()
+                raise RuntimeError(f"Ray did not start:\n{log}")
+            time.sleep(0.2)
+
+
+@pytest.fixture(scope="module")
+def ray_cluster(s3_server):
+    """One node with two CPUs that can reach the S3 server. See `RayCluster.submit`."""
+    if sys.platform != "linux":
+        pytest.skip("finds its processes in /proc")
+    cluster = RayCluster(aws_settings(s3_server.endpoint)).start_head()
+    yield cluster
+    cluster.stop()
