@@ -9,6 +9,7 @@ is not trained again.
 
 import argparse
 import random
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -33,6 +34,7 @@ from ray_summ.neural.training.plan import Plan
 from ray_summ.neural.training.start import first_model
 from ray_summ.settings import Settings
 from ray_summ.storage import inputs
+from ray_summ.summary import Summary
 
 VOCABULARY_ROWS = 8_000
 HEADLINE_WORDS = 15
@@ -57,6 +59,8 @@ class Experiment(Settings):
     """What the training job's --config would hold. Its `summarize` applies to scoring too."""
     score: dict[str, dict[str, Any]] = Field(default_factory=lambda: {"": {}})
     """A label and the method's settings for each row to print. `method` names another method."""
+    faults: bool = False
+    """Add a cell that counts what a generator gets wrong."""
 
 
 def first_sentences(texts: list[str]) -> list[str]:
@@ -139,6 +143,17 @@ def train(experiment: Experiment, corpus: Path, output: Path, start: Path | None
     )
 
 
+def faults(results: list[Summary], method: str) -> str:
+    texts = [re.findall(r"<unknown>|\w+", result.text.lower()) for result in results]
+    trigrams = [list(zip(words, words[1:], words[2:], strict=False)) for words in texts]
+    unknown = sum(words.count("<unknown>") for words in texts) / max(sum(map(len, texts)), 1)
+    repeated = sum(len(own) - len(set(own)) for own in trigrams) / max(sum(map(len, trigrams)), 1)
+    return (
+        f"{unknown:.1%} unknown words, {repeated:.1%} repeated trigrams, {texts.count([])} empty, "
+        f"{sum(result.method != method for result in results)} by the fallback"
+    )
+
+
 def score(name: str, experiment: Experiment, model: Path, rows: list[Example]) -> None:
     texts, references = [row.text for row in rows], [row.references for row in rows]
 
@@ -152,11 +167,13 @@ def score(name: str, experiment: Experiment, model: Path, rows: list[Example]) -
         settings = {"method": experiment.method, **experiment.config.get("summarize", {}), **own}
         summarizer = methods.load(model=str(model), device="cpu", **settings)
         started = time.process_time()
-        summaries = [summary.text for summary in summarizer.summarize(texts)]
+        results = summarizer.summarize(texts)
+        summaries = [summary.text for summary in results]
         rate = len(texts) / (time.process_time() - started)
         words = sum(len(summary.split()) for summary in summaries) / len(texts)
         cells = [f"{name} {label}".strip(), f"{experiment.minutes:g}", f"{seen:,}"]
         cells += [rouge(summaries), baseline, f"{words:.0f}", f"{rate:,.0f}"]
+        cells += [faults(results, summarizer.name)] if experiment.faults else []
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
