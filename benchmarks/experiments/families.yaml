@@ -1,6 +1,49 @@
 # The experiments of docs/families.md. The keys are those of Experiment in ../families.py.
-smoke:
-  method: bottom-up
-  minutes: 0.02
-  training_rows: 200
-  config: {objective: gap-sentences, validation_rows: 8}
+# The sizes are cut down from the papers' to what a minute or two can train.
+
+nam-attention: &nam
+  method: nam
+  corpus: headlines
+  minutes: 0.9
+  config: &headlines
+    embeddings: sentence-transformers/all-MiniLM-L6-v2
+    batch_size: 64
+    learning_rate: 0.004
+    validation_rows: 100
+    model: &nam-model {vocabulary: 10000, generated: 4000, embedding: 96, hidden: 128}
+  score: {ABS: {source_features: false}, ABS+: {}}
+nam-convolutional:
+  <<: *nam
+  config: {<<: *headlines, model: {<<: *nam-model, encoder: convolutional}}
+nam-bag-of-words:
+  <<: *nam
+  config: {<<: *headlines, model: {<<: *nam-model, encoder: bag-of-words}}
+
+ras-elman: &ras
+  method: ras
+  corpus: headlines
+  minutes: 1.2
+  config:
+    <<: *headlines
+    learning_rate: 0.008
+    model: &ras-model {vocabulary: 10000, generated: 4000, embedding: 128}
+ras-lstm:
+  <<: *ras
+  config: {<<: *headlines, learning_rate: 0.008, model: {<<: *ras-model, cell: lstm}}
+
+summarunner:
+  method: summarunner
+  minutes: 2
+  config: &sentences
+    embeddings: sentence-transformers/all-MiniLM-L6-v2
+    learning_rate: 0.003
+    model: {vocabulary: 20000, embedding: 64, hidden: 64, source_sentences: 40, cell: lstm}
+neusum: {method: neusum, minutes: 2, config: *sentences}
+
+bertsum:
+  method: bertsum
+  minutes: 2.8
+  config:
+    learning_rate: 0.0001
+    validation_rows: 16
+    model: {source_pieces: 320, feed_forward: 512, dropout: 0}

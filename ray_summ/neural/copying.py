@@ -103,6 +103,9 @@ def mix(generate: Tensor, copy: Tensor, source: Source) -> Tensor:
     generate: (B, Q, G) log-probabilities; copy: (B, Q, N) probabilities; both already gated.
     """
     firsts, actions = (part[:, None].expand_as(copy) for part in (source.firsts, source.actions))
+    if copy.requires_grad:  # The quicker way below has no gradient at a repeated or absent word.
+        generated = torch.cat([generate.float().exp(), torch.zeros_like(copy)], 2)
+        return (generated.scatter_add(2, actions, copy) + 1e-30).log()
     per_word = torch.zeros_like(copy).scatter_add_(2, firsts, copy).gather(2, firsts)
     mixed = torch.cat([generate, torch.full_like(copy, -torch.inf)], 2)
     return mixed.scatter_(2, actions, torch.logaddexp(mixed.gather(2, actions), per_word.log()))

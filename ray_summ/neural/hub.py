@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from safetensors import SafetensorError
+
 from ray_summ.errors import UserError
 
 
@@ -17,5 +19,15 @@ def from_pretrained(auto_class: str, name: str, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     try:
         return getattr(transformers, auto_class).from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         raise UserError(f"Cannot load {name}: {error}") from None
+
+
+def from_config(values: dict[str, Any]) -> Any:
+    """An untrained model of a saved configuration. It downloads nothing."""
+    import transformers
+
+    # A setting such as attn_implementation can name code on the hub.
+    plain = {name: value for name, value in values.items() if "implementation" not in name}
+    config = transformers.AutoConfig.for_model(**plain)
+    return transformers.AutoModel.from_config(config, trust_remote_code=False).float()

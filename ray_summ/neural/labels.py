@@ -1,6 +1,6 @@
 """What a reference says about the words and sentences of its source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,12 +14,14 @@ def parse_references(references: Sequence[str]) -> Documents:
     return parse([reference.replace("\n", "\n\n") for reference in references])
 
 
-def longest_runs(scanned: Sequence[int], other: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+def longest_runs(
+    scanned: Sequence[Hashable], other: Sequence[Hashable]
+) -> Iterator[tuple[int, int, int]]:
     """From the left, the longest runs of `scanned` that `other` has too.
 
     Yields where each starts in `scanned`, where in `other`, and its length.
     """
-    places: dict[int, list[int]] = {}
+    places: dict[Hashable, list[int]] = {}
     for place, token in enumerate(other):
         places.setdefault(token, []).append(place)
     resume = 0
@@ -81,11 +83,16 @@ class Overlap:
             ngrams.bigrams,
         )
         self.reference_words = sums(theirs.scored, references.text_tokens)
+        self.reference_pairs = sums(theirs.previous >= 0, references.text_tokens)
 
     def unigram_counts(self) -> Ints:
         """For each of the source's unigrams, how often the reference has it."""
         found = self._unigrams[self._unigrams >= 0]
         return np.bincount(found, minlength=self._ngrams.unigrams.max() + 1)
+
+    def bigram_counts(self) -> Ints:
+        found = self._bigrams[self._bigrams >= 0]
+        return np.bincount(found, minlength=self._ngrams.bigrams.max() + 1)
 
     def bigram_labels(self) -> Bools:
         """For each source token, whether it ends a bigram of the reference."""

@@ -68,16 +68,16 @@ class _Spread(torch.autograd.Function):
 
 
 class RaggedBiLSTM(nn.Module):
-    """A BiLSTM over sequences of any lengths.
+    """A BiLSTM, or a BiGRU, over sequences of any lengths.
 
     On a CPU, torch has a fused LSTM only for rectangular input. So sequences of similar length
     share a call, and each direction is an LSTM of its own, with the padding at its far end.
     """
 
-    def __init__(self, inputs: int, hidden: int) -> None:
+    def __init__(self, inputs: int, hidden: int, cell: type[nn.LSTM | nn.GRU] = nn.LSTM) -> None:
         super().__init__()
-        self.rightward = nn.LSTM(inputs, hidden)
-        self.leftward = nn.LSTM(inputs, hidden)
+        self.rightward = cell(inputs, hidden)
+        self.leftward = cell(inputs, hidden)
 
     def forward(self, rows: Tensor, bounds: Ints) -> tuple[Tensor, Tensor]:
         """(rows, inputs) -> the states of the two directions, each (rows, hidden)"""
@@ -88,7 +88,7 @@ class RaggedBiLSTM(nn.Module):
         for offset, members in zip(offsets, rectangles, strict=False):
             origins[members], strides[members] = offset + np.arange(len(members)), len(members)
 
-        def run(lstm: nn.LSTM, steps: Ints) -> Tensor:
+        def run(lstm: nn.RNNBase, steps: Ints) -> Tensor:
             cells = origins[owner] + steps * strides[owner]
             sources = np.zeros(offsets[-1], np.int64)
             sources[cells] = np.arange(len(cells))

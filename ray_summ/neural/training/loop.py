@@ -69,11 +69,11 @@ class Trainer:
             fused=True,
         )
         self.progress = restore_checkpoint(run.output, model, self.optimizer)
-        self.network: nn.Module = (
-            nn.parallel.DistributedDataParallel(model, find_unused_parameters=True)
-            if parallel
-            else model
-        )
+        self.network = _with_objective(run, model)
+        if parallel:
+            self.network = nn.parallel.DistributedDataParallel(
+                self.network, find_unused_parameters=True
+            )
         seed = hash((self.settings.seed, self.rank, self.progress.steps)) % 2**32
         torch.manual_seed(seed)
         self.rng = random.Random(seed)
@@ -223,6 +223,15 @@ class Trainer:
 
     def _from_first_worker(self, value: float) -> float:
         return self._from_all_workers(value)[0]
+
+
+def _with_objective(run: Run, model: Model) -> nn.Module:
+    if run.settings.objective != "ranking":
+        return model
+    from ray_summ.neural.training.ranking import Ranked
+
+    # The candidates are as long as the summaries that validation asks for.
+    return Ranked(model, run.settings.ranking, run.summarizer(copy.deepcopy(model)).settings)
 
 
 def _rouge(summaries: Sequence[str], rows: Sequence[Example]) -> dict[str, float]:
