@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import sequential, streams
+from ray_summ.storage.inputs import streams
 from ray_summ.storage.inputs.cells import plain
 from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched
 
@@ -44,8 +44,6 @@ def columns(file: InputFile) -> pa.Schema:
 
 def split(file: InputFile, target_bytes: int) -> list[Piece]:
     size = streams.estimate_size(file)
-    if not streams.is_seekable(file):
-        target_bytes = max(target_bytes, size // sequential.MAX_PIECES)
     pieces, start, rows_before = [], 0, 0
     with suppress(CorruptInput):  # The last piece reports it.
         for row, (offset, _) in enumerate(_rows(Piece(file, size))):

@@ -1,9 +1,11 @@
 """An input file, what its name says about it, and the pieces that it is read in."""
 
 import io
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple, TypeVar
 from urllib.parse import unquote
 
@@ -100,6 +102,12 @@ class Batch(NamedTuple):
     columns: Mapping[str, pa.Array]
     places: Sequence[str]
     """For each row, what follows the file's name in its default id."""
+
+
+def even_parts(total: int, wanted: float) -> Iterator[tuple[int, int]]:
+    """The start and stop of `wanted`, rounded up, near-equal parts of `total`."""
+    count = max(1, min(math.ceil(wanted), total))
+    return pairwise(total * part // count for part in range(count + 1))
 
 
 def batched(rows: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]]:

@@ -5,17 +5,15 @@ refuses a file in which any key, wanted or not, changes its type.
 """
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import sequential, streams
+from ray_summ.storage.inputs import streams
 from ray_summ.storage.inputs.cells import plain
-from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched
+from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched, even_parts
 
 _HEAD_BYTES = 1 << 20
 _MAX_COLUMNS = 1000
@@ -44,12 +42,9 @@ def columns(file: InputFile) -> pa.Schema:
 
 def split(file: InputFile, target_bytes: int) -> list[Piece]:
     size = streams.estimate_size(file)
-    count = math.ceil(size / target_bytes)
-    if not streams.is_seekable(file):
-        count = min(count, sequential.MAX_PIECES)
     return [
         Piece(file, stop - start, start, stop if stop < size else None)
-        for start, stop in pairwise(sequential.even_cuts(size, count))
+        for start, stop in even_parts(size, size / target_bytes)
     ]
 
 

@@ -1,9 +1,8 @@
 """Parquet, split between row groups, and by rows inside one that is too large."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,14 @@ import pyarrow.parquet as pq
 
 from ray_summ.arrays import Ints, bounds_of
 from ray_summ.storage.inputs import sequential
-from ray_summ.storage.inputs.files import BATCH_BYTES, BATCH_ROWS, Batch, InputFile, Piece
+from ray_summ.storage.inputs.files import (
+    BATCH_BYTES,
+    BATCH_ROWS,
+    Batch,
+    InputFile,
+    Piece,
+    even_parts,
+)
 
 _BUFFER_BYTES = 1 << 20
 _SAMPLE_ROWS = 16
@@ -32,10 +38,9 @@ def columns(file: InputFile) -> pa.Schema:
 
 def split(file: InputFile, target_bytes: int) -> list[Piece]:
     pieces: list[Piece] = []
-    for group, (first, last) in enumerate(pairwise(_footer(file).bounds.tolist())):
-        row_bytes = _row_bytes(file, group)
-        count = min(math.ceil((last - first) * row_bytes / target_bytes), sequential.MAX_PIECES)
-        for start, stop in pairwise(sequential.even_cuts(last - first, count)):
+    groups = pairwise(_footer(file).bounds.tolist())
+    for (first, last), row_bytes in zip(groups, _row_bytes(file), strict=True):
+        for start, stop in even_parts(last - first, (last - first) * row_bytes / target_bytes):
             piece = Piece(file, (stop - start) * row_bytes, first + start, first + stop)
             if pieces and pieces[-1].text_bytes + piece.text_bytes <= target_bytes:
                 previous = pieces.pop()
@@ -66,7 +71,7 @@ def _batches(
     file: InputFile, group: int, names: Sequence[str]
 ) -> Iterator[sequential.Span[pa.RecordBatch]]:
     row = int(_footer(file).bounds[group])
-    rows = min(max(BATCH_BYTES // _row_bytes(file, group), 1), BATCH_ROWS)
+    rows = min(max(BATCH_BYTES // _row_bytes(file)[group], 1), BATCH_ROWS)
     for batch in _decode(file, [group], list(names), rows):
         yield row, row + batch.num_rows, batch
         row += batch.num_rows
@@ -95,18 +100,17 @@ def _footer(file: InputFile) -> _Footer:
     return _Footer(metadata, metadata.schema.to_arrow_schema(), bounds_of(sizes))
 
 
-def _row_bytes(file: InputFile, group: int) -> int:
-    """The footer counts a repeated text once, so rows that look short are measured."""
-    metadata = _footer(file).metadata.row_group(group)
-    stated = metadata.total_byte_size // max(metadata.num_rows, 1)
-    return stated if stated >= _SHORT_ROW_BYTES else max(stated, _measured_row_bytes(file), 1)
-
-
 @lru_cache(maxsize=2)
-def _measured_row_bytes(file: InputFile) -> int:
-    for batch in _decode(file, None, None, _SAMPLE_ROWS):
-        return sum(c.cast(_decoded(c.type)).nbytes for c in batch.columns) // batch.num_rows
-    return 0
+def _row_bytes(file: InputFile) -> list[int]:
+    """For each row group. The footer counts a repeated text once, so short rows are measured."""
+    metadata = _footer(file).metadata
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    stated = [group.total_byte_size // max(group.num_rows, 1) for group in groups]
+    measured = 1
+    if any(size < _SHORT_ROW_BYTES for size in stated):
+        for batch in islice(_decode(file, None, None, _SAMPLE_ROWS), 1):
+            measured += sum(c.cast(_decoded(c.type)).nbytes for c in batch.columns) // len(batch)
+    return [size if size >= _SHORT_ROW_BYTES else max(size, measured) for size in stated]
 
 
 def _decoded(kind: pa.DataType) -> pa.DataType:

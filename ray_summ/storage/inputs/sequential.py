@@ -10,9 +10,6 @@ from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 from typing import Any, TypeVar
 
-MAX_PIECES = 256
-"""Bounds the decoding that is repeated when pieces come in no order."""
-
 T = TypeVar("T")
 Span = tuple[int, int, T]
 
@@ -38,9 +35,3 @@ def overlapping(
             _parked.clear()
             _parked[key] = (stop, span, spans)
             return
-
-
-def even_cuts(total: int, wanted: int) -> list[int]:
-    """Where `wanted` near-equal parts of `total` start, with `total` last."""
-    count = max(1, min(wanted, total))
-    return [total * part // count for part in range(count + 1)]

@@ -20,6 +20,7 @@ NOT_UTF8 = (
     "iconv -f cp1252 -t utf-8."
 )
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_SAMPLE_BYTES = 4 << 20
 _MAX_COUNTED_BYTES = 256 << 20
 
 
@@ -39,7 +40,7 @@ def opened(file: InputFile) -> Iterator[io.BufferedReader]:
 
 
 @lru_cache(maxsize=2)
-def is_seekable(file: InputFile) -> bool:
+def _is_seekable(file: InputFile) -> bool:
     with opened(file) as stream:
         return not file.compression and stream.seekable()
 
@@ -49,13 +50,15 @@ def estimate_size(file: InputFile) -> int:
     if not file.compression:
         return file.size
     with file.open() as source:
-        stream = _decompressed(file, source)
-        return len(stream.read(BATCH_BYTES)) * file.size // source.tell()
+        stream, size = _decompressed(file, source), 0
+        while source.tell() < _SAMPLE_BYTES and (block := stream.read(BATCH_BYTES)):
+            size += len(block)
+        return size * file.size // source.tell()
 
 
 def lines(file: InputFile, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
     """(offset, line) for the lines that start from `start` up to `stop`. They keep their ends."""
-    if (start, stop) == (0, None) or is_seekable(file):
+    if (start, stop) == (0, None) or _is_seekable(file):
         spans = _raw_lines(file, start, stop)
     else:
         spans = sequential.overlapping(file, partial(_raw_lines, file), start, stop)

@@ -170,10 +170,11 @@ def test_a_giant_row_group_is_not_held_in_memory(tmp_path):
     assert peak - before < size / 3
 
 
-def test_repeated_texts_are_sized_as_they_will_be_read(tmp_path):
+@pytest.mark.parametrize("name", ["x.parquet", "x.jsonl.zst"])
+def test_repeated_texts_are_sized_as_they_will_be_read(tmp_path, name):
     text = random.Random(0).randbytes(50_000).hex()
-    file = saved(tmp_path, "x.parquet", [{"text": text}] * 200)
-    assert len(split(file, 200_000)) >= 100
+    file = saved(tmp_path, name, [{"text": text}] * 200)
+    assert len(split(file, 100_000)) >= 200
     assert max(table.nbytes for table in read_all(file.uri, ["text"])) < 1.1 * files.BATCH_BYTES
 
 
