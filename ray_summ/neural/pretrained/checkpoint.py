@@ -5,6 +5,7 @@ import json
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ from ray_summ.neural.folder import ModelFolder
 from ray_summ.storage.store import Entry, LocalStore, Store, open_store
 
 _CONFIG = "config.json"
-_WEIGHTS = (".safetensors", ".bin")
-_VOCABULARIES = ("tokenizer.json", "vocab.json", ".model", ".spm")
+_PARTS = {
+    _CONFIG: [_CONFIG],
+    "weights": ["*.safetensors", "pytorch_model*.bin"],
+    "tokenizer": ["tokenizer.json", "vocab.*", "*.model", "*.spm"],
+}
 
 
 @dataclass(frozen=True)
@@ -93,15 +97,15 @@ def _on_hub(name: str) -> tuple[str, str, bytes]:
 
 def _in_folder(store: Store) -> tuple[str, str, bytes]:
     files = _files(store)
-    for part, endings in {_CONFIG: _CONFIG, "weights": _WEIGHTS, "tokenizer": _VOCABULARIES}.items():
-        if not any(entry.name.endswith(endings) for entry in files):  # type: ignore[arg-type]
+    for part, patterns in _PARTS.items():
+        if not any(fnmatch(entry.name, pattern) for entry in files for pattern in patterns):
             raise UserError(f"There is no transformers model at {store.uri}: it has no {part}.")
     return store.uri, _digest(store, files), store.read(_CONFIG)
 
 
 def _files(store: Store) -> list[Entry]:
     """What transformers might read, without a trainer's checkpoints and logs."""
-    endings = (".json", ".txt", *_WEIGHTS, *_VOCABULARIES)
+    endings = (".json", ".txt", ".safetensors", ".bin", ".model", ".spm")
     return store.list(skip=lambda name: "/" in name or not name.endswith(endings))
 
 
@@ -111,7 +115,7 @@ def _digest(store: Store, files: list[Entry]) -> str:
             return entry.version
         # By content, so that a fresh copy of the folder keeps its summaries.
         with store.open(entry) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     versions = {entry.name: version(entry) for entry in files}
     return hashlib.sha256(json.dumps(versions).encode()).hexdigest()[:40]

@@ -33,14 +33,18 @@ def condense(
 def _best_sentences(
     documents: Documents, row: int, scores: Floats, count: CountTokens, room: int
 ) -> str:
-    numbers = np.array(documents.sentences_of(row))
-    best = numbers[np.argsort(-scores[numbers], kind="stable")[:room]].tolist()
-    text = documents.texts[row]
-    sentences = [" " + " ".join(text[slice(*documents.sentence_span(s))].split()) for s in best]
-    kept: dict[int, str] = {}
-    for number, sentence, size in zip(best, sentences, count(sentences), strict=True):
+    numbers, text = np.array(documents.sentences_of(row)), documents.texts[row]
+    best: dict[str, int] = {}
+    for number in numbers[np.argsort(-scores[numbers], kind="stable")].tolist():
+        # With the space before it, which changes the first word's tokens.
+        words = text[slice(*documents.sentence_span(number))].split()
+        best.setdefault(" " + " ".join(words), number)
+        if len(best) == room:
+            break
+    kept: list[str] = []
+    for sentence, size in zip(best, count(list(best)), strict=True):
         # The very best is kept even if it is too long, as a text without stops may be.
-        if sentence not in kept.values() and (size <= room or not kept):
-            kept[number] = sentence
+        if size <= room or not kept:
+            kept.append(sentence)
             room -= size
-    return "".join(kept[number] for number in sorted(kept)).lstrip()
+    return "".join(sorted(kept, key=best.__getitem__)).lstrip()

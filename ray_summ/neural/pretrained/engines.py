@@ -8,6 +8,7 @@ from typing import Any
 
 import ctranslate2
 import torch
+from safetensors import SafetensorError
 
 from ray_summ.errors import UserError
 from ray_summ.neural.devices import choose_device
@@ -45,7 +46,7 @@ def start_engine(
         convert = partial(converter.convert, quantization="int8", force=True)
         try:
             folder = checkpoint.cached(f"ctranslate2-{ctranslate2.__version__}-int8", convert)
-        except OSError as error:
+        except (OSError, SafetensorError) as error:
             raise UserError(f"Cannot load {checkpoint.name}: {error}") from None
         # The converter has no error of its own for an architecture or option that it lacks.
         except (ValueError, KeyError, AttributeError, NotImplementedError) as error:

@@ -1,6 +1,5 @@
-"""The `pretrained` method: condense, generate, keep whole sentences, and trace them to the source."""
+"""The `pretrained` method: condenses a text to the model's window, and lets the model write."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
@@ -9,21 +8,18 @@ from typing import Any, cast
 from ray_summ.errors import UserError
 from ray_summ.neural.devices import choose_device
 from ray_summ.neural.hub import from_pretrained
-from ray_summ.neural.labels import longest_runs
 from ray_summ.neural.models.bottom_up import BottomUpModel
 from ray_summ.neural.pretrained.checkpoint import Checkpoint
 from ray_summ.neural.pretrained.condensing import condense
 from ray_summ.neural.pretrained.engines import Search, start_engine
 from ray_summ.neural.pretrained.settings import PretrainedSettings
+from ray_summ.neural.pretrained.writing import write
 from ray_summ.neural.weights import load_model
 from ray_summ.summarizer import Summarizer
-from ray_summ.summary import Summary, tidy_line
-from ray_summ.text import Documents, parse
-from ray_summ.text.documents import Span
-from ray_summ.text.sentences import CLOSERS, STOPS
+from ray_summ.summary import Summary
+from ray_summ.text import Documents
 
 _USUAL_WINDOW = 512
-_SPACED_STOP = re.compile(r" (?=[.!?]$)")
 
 
 class Pretrained(Summarizer[PretrainedSettings]):
@@ -51,11 +47,13 @@ class Pretrained(Summarizer[PretrainedSettings]):
 
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         generated = self.generate(condense(documents, self.selector, self._count, self.room))
-        return self.write(documents, generated)
+        return write(documents, generated, self.settings.max_words, self.name)
 
     def generate(self, texts: Sequence[str]) -> list[tuple[str, bool]]:
         """What the model writes for the first `window` tokens of each, and whether it finished."""
-        rows = self._encode([self.prefix + t for t in texts], truncation=True, max_length=self.window)
+        rows = self._encode(
+            [self.prefix + t for t in texts], truncation=True, max_length=self.window
+        )
         waiting = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
         results: dict[int, list[int]] = {}
         while waiting:
@@ -70,42 +68,6 @@ class Pretrained(Summarizer[PretrainedSettings]):
             )
             for _, ids in sorted(results.items())
         ]
-
-    def write(self, documents: Documents, generated: Sequence[tuple[str, bool]]) -> list[Summary]:
-        # PEGASUS writes <n> between sentences.
-        written = parse([text.replace("<n>", "\n\n") for text, _ in generated])
-        stopped = written.among(STOPS | CLOSERS)
-        summaries = []
-        for row, (_, finished) in enumerate(generated):
-            sentences = list(written.sentences_of(row))
-            if sentences and not finished and not stopped[written.text_tokens[row + 1] - 1]:
-                sentences.pop()
-            summaries.append(self._fit(documents, written, row, sentences))
-        return summaries
-
-    def _fit(
-        self, documents: Documents, written: Documents, row: int, sentences: list[int]
-    ) -> Summary:
-        """The first sentences that fit in `max_words`."""
-        offset, end = documents.text_tokens[row : row + 2].tolist()
-        source, room = documents.forms_between(offset, end), self.settings.max_words
-        lines, spans = [], list[Span]()
-        for sentence in sentences:
-            said = written.texts[row][slice(*written.sentence_span(sentence))]
-            line, joined = _SPACED_STOP.subn("", said)
-            words = written.forms_between(*written.sentence_tokens[sentence : sentence + 2])
-            if not any(word[0].isalnum() for word in words):
-                continue
-            room -= written.sentence_words[sentence] - joined
-            if room < 0:
-                break
-            lines.append(tidy_line(line, documents.texts[row]))
-            spans += [
-                documents.span(offset + found, offset + found + length)
-                for start, found, length in longest_runs(words, source)
-                if length > 1 or words[start][0].isalnum()
-            ]
-        return Summary("\n".join(lines), tuple(spans), self.name)
 
     def _count(self, texts: list[str]) -> list[int]:
         return [len(row) for row in self._encode(texts, add_special_tokens=False)]

@@ -1,0 +1,183 @@
+"""Tiny models with random weights, and under the marker `hub` the real t5-small."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+
+import ray_summ
+from ray_summ import UserError, methods
+from ray_summ.methods import recipe
+from ray_summ.neural.pretrained.checkpoint import Checkpoint
+from ray_summ.storage.store import open_store
+
+transformers = pytest.importorskip("transformers")
+pytest.importorskip("ctranslate2")
+
+ARTICLE = Path("examples/flood-barrier.txt").read_text()
+OTHER = Path("examples/seed-vault.txt").read_text()
+SIZES = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "max_position_embeddings": 64}
+SIZES |= {"encoder_attention_heads": 4, "decoder_attention_heads": 4}
+SIZES |= {"encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
+TOKENS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+IDS = {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
+LINE = "The barrier closed ."
+
+
+def save_model(folder, kind="bart", **options):
+    """A model that has learnt to write LINE, whatever it reads."""
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = dict.fromkeys([*TOKENS.values(), *LINE.split(), *ARTICLE.split()])
+    core = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "<unk>"))
+    core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=core, **TOKENS)
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=len(words), **SIZES, **IDS, **options
+    )
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    labels = torch.tensor([[*tokenizer(LINE)["input_ids"], IDS["eos_token_id"]]] * 4)
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(40):
+        model(torch.randint(3, len(words), (4, 20)), labels=labels).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    model.generation_config.update(num_beams=2, max_length=20)
+    model.save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def bart(tmp_path_factory):
+    return save_model(tmp_path_factory.mktemp("bart"), normalize_before=False)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.mark.parametrize("engine", ["ctranslate2", "transformers"])
+def test_a_folder_summarizes_texts_far_beyond_its_window(bart, engine):
+    texts = [ARTICLE * 30, "Too short.", "A \ud83d </s> here. " * 40, "unbroken " * 500]
+    summaries = ray_summ.load("pretrained", bart, engine=engine).summarize(texts)
+    line = "The barrier closed."
+    assert [summary.text for summary in summaries] == [line, "Too short.", line, line]
+
+
+@pytest.mark.parametrize("engine", ["ctranslate2", "transformers"])
+def test_a_summary_that_max_length_cuts_off_is_an_error_not_half_a_sentence(bart, engine):
+    summarizer = ray_summ.load("pretrained", bart, engine=engine, max_length=3)
+    assert summarizer.generate([ARTICLE]) == [("The barrier", False)]
+    assert "no whole sentence" in summarizer.summarize([ARTICLE])[0].error
+
+
+def test_pegasus_runs_on_ctranslate2(tmp_path):
+    options = {"normalize_before": True, "normalize_embedding": False, "decoder_start_token_id": 1}
+    folder = save_model(tmp_path / "pegasus", "pegasus", **options)
+    summarizer = ray_summ.load("pretrained", folder, engine="ctranslate2")
+    assert summarizer.generate([ARTICLE]) == [(LINE, True)]
+
+
+def test_a_model_that_ctranslate2_lacks_runs_on_transformers(tmp_path, caplog):
+    folder = save_model(tmp_path / "mvp", "mvp")
+    assert ray_summ.load("pretrained", folder).generate([ARTICLE]) == [(LINE, True)]
+    assert "runs on transformers" in caplog.text
+    with pytest.raises(UserError, match="CTranslate2 cannot convert"):
+        ray_summ.load("pretrained", folder, engine="ctranslate2")
+
+
+@pytest.mark.s3
+def test_a_folder_on_s3_is_fetched(bart, s3_uri):
+    for path in Path(bart).iterdir():
+        open_store(s3_uri).write(path.name, path.read_bytes())
+    assert ray_summ.load("pretrained", s3_uri).generate([ARTICLE]) == [(LINE, True)]
+
+
+def test_workers_that_start_together_convert_once_and_see_only_a_whole_folder(bart):
+    checkpoint, calls = Checkpoint.open(bart), []
+
+    def fill(folder):
+        calls.append(sorted(folder.iterdir()))
+        (folder / f"try-{len(calls)}").write_bytes(bytes(1 << 22))
+        if len(calls) == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        checkpoint.cached("test", fill)
+    with ThreadPoolExecutor(4) as pool:
+        seen = pool.map(lambda _: [*checkpoint.cached("test", fill).iterdir()], range(4))
+    assert [[path.name for path in paths] for paths in seen] == [["try-2"]] * 4
+    assert calls == [[], []]
+
+
+def test_the_signature_follows_the_content_of_a_folder_not_its_place(bart, tmp_path):
+    copy = shutil.copytree(bart, tmp_path / "copy")
+    planned = recipe("pretrained", str(copy))
+    assert planned.signature == recipe("pretrained", bart).signature
+    weights = copy / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-4] + b"\1\2\3\4")
+    assert recipe("pretrained", str(copy)).signature != planned.signature
+    with pytest.raises(UserError, match="has changed"):
+        planned.load()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("config.json", None, "no config.json"),
+        ("model.safetensors", None, "no weights"),
+        ("tokenizer.json", None, "no tokenizer"),
+        ("config.json", "{", "damaged"),
+        ("config.json", json.dumps({"model_type": "bert"}), "no sequence-to-sequence"),
+    ],
+)
+def test_an_unusable_folder_is_refused_before_loading(bart, tmp_path, name, content, message):
+    path = shutil.copytree(bart, tmp_path / "copy") / name
+    path.unlink() if content is None else path.write_text(content)
+    with pytest.raises(UserError, match=message):
+        recipe("pretrained", str(path.parent))
+
+
+@pytest.mark.parametrize("engine", ["auto", "transformers"])
+def test_damaged_weights_are_named(bart, tmp_path, engine):
+    copy = shutil.copytree(bart, tmp_path / "copy")
+    (copy / "model.safetensors").write_bytes(b"half a download")
+    with pytest.raises(UserError, match=r"Cannot load .*copy"):
+        ray_summ.load("pretrained", str(copy), engine=engine)
+
+
+def test_a_missing_model_or_extra_is_refused_before_loading(bart, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="needs --model"):
+        recipe("pretrained")
+    with pytest.raises(UserError, match="models/absent is no folder, and Hugging Face"):
+        recipe("pretrained", "models/absent")
+    monkeypatch.setattr(methods, "find_spec", lambda module: None)
+    with pytest.raises(UserError, match=r"\[pretrained\]"):
+        recipe("pretrained", bart)
+
+
+def test_more_input_than_the_model_has_positions_for_is_refused(bart):
+    with pytest.raises(UserError, match="at most 64"):
+        ray_summ.load("pretrained", bart, input_tokens=65)
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("engine", ["ctranslate2", "transformers"])
+def test_t5_small_summarizes_with_its_own_prefix_and_settings(engine):
+    t5 = ray_summ.load("pretrained", "google-t5/t5-small", engine=engine, input_tokens=200)
+    assert (t5.prefix, t5.search.num_beams, t5.search.min_length) == ("summarize: ", 4, 30)
+    texts = [ARTICLE, OTHER]
+    for text, point, summary in zip(texts, ["barrier", "seed"], t5.summarize(texts), strict=True):
+        assert point in summary.text
+        assert 15 < len(summary.text.split()) <= 80
+        assert all(line[0].isupper() and " ." not in line for line in summary.text.splitlines())
+        copied = [text[start:end].lower() for start, end in summary.source_spans]
+        assert any(len(part.split()) > 4 and part in summary.text.lower() for part in copied)
