@@ -33,12 +33,12 @@ ras-lstm:
 
 summarunner:
   method: summarunner
-  minutes: 2
+  minutes: 1.8
   config: &sentences
     embeddings: sentence-transformers/all-MiniLM-L6-v2
     learning_rate: 0.003
     model: {vocabulary: 20000, embedding: 64, hidden: 64, source_sentences: 40, cell: lstm}
-neusum: {method: neusum, minutes: 2, config: *sentences}
+neusum: {method: neusum, minutes: 1.8, config: *sentences}
 
 bertsum:
   method: bertsum
@@ -47,3 +47,44 @@ bertsum:
     learning_rate: 0.0001
     validation_rows: 16
     model: {source_pieces: 320, feed_forward: 512, dropout: 0}
+
+# The default network's word decoder, on 1,000 references with and without gap sentences first.
+gaps:
+  method: bottom-up
+  minutes: 1
+  config:
+    <<:
+      - &short-texts
+        batch_size: 16
+        document_characters: 1500
+        validation_rows: 16
+        summarize: {grounded: false, max_words: 60}
+      - &from-scratch
+        embeddings: sentence-transformers/all-MiniLM-L6-v2
+        model: {vocabulary: 16000, generated: 2000, target_tokens: 60, word_decoding_share: 1}
+    objective: gap-sentences
+  training_rows: 16000
+gaps-then-references: &few
+  method: bottom-up
+  start: gaps
+  minutes: 0.25
+  training_rows: 1000
+  config: *short-texts
+references-alone:
+  <<: *few
+  start: null
+  config: {<<: [*short-texts, *from-scratch]}
+
+# pgn-start is in generators.yaml.
+before-ranking: {method: pgn, start: pgn-start, config: {summarize: &brief {max_words: 50}}}
+ranking:
+  method: pgn
+  start: pgn-start
+  minutes: 1.3
+  config:
+    objective: ranking
+    ranking: {candidates: 4}
+    batch_size: 16
+    learning_rate: 0.0005
+    validation_rows: 16
+    summarize: *brief

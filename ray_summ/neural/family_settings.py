@@ -15,7 +15,7 @@ class HeadlineModelSettings(ModelSettings):
     """The most words that the model can write. It copies none."""
     source_sentences: int = Field(1, ge=1)
     """The model reads this many sentences of each text."""
-    source_tokens: int = Field(100, ge=1)
+    source_tokens: int = Field(100, ge=1, le=1024)
     """And no more than this many tokens."""
     target_tokens: int = Field(30, ge=1)
     """It learns from the first sentence of each reference, up to this many tokens."""

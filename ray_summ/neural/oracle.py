@@ -79,6 +79,6 @@ class _Rouge:
         own = np.isin(self.sentence, sentences)
         self.wanted[self.gram[own]] -= self.counts[own]
 
-    def _new_hits(self) -> Floats:
+    def _new_hits(self) -> np.ndarray:
         found = self.wanted[self.gram].clip(0, self.counts)
         return np.bincount(self.sentence, found, len(self.sizes))

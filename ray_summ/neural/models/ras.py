@@ -36,10 +36,11 @@ class Ras(HeadlineModel[RasModelSettings]):
         self.embedding = nn.Embedding(len(vocabulary), width)
         self.positions = nn.Parameter(torch.randn(settings.source_tokens, width) * 0.1)
         self.convolution = nn.Conv1d(width, width, 5, padding=2)
-        lstm = settings.cell == "lstm"
-        self.cell = nn.LSTMCell(2 * width, width) if lstm else nn.Linear(3 * width, width)
-        if not lstm:
-            self.cell.weight.data *= 4  # type: ignore[operator]  # A sigmoid's slope is a quarter.
+        if settings.cell == "lstm":
+            self.cell: nn.Module = nn.LSTMCell(2 * width, width)
+        else:
+            self.cell = elman = nn.Linear(3 * width, width)
+            elman.weight.data *= 4  # A sigmoid's slope is a quarter.
         self.output = nn.Linear(2 * width, self.generated)
 
     def encode(self, documents: Documents) -> tuple[Memory, State]:

@@ -20,6 +20,8 @@ from ray_summ.storage.store import Store, open_store
 RUN = "run.json"
 RAY_FOLDER = ".ray-train"
 _FORMAT = 1
+# Ranking adjusts a trained model, and each of its examples is many summaries.
+_RANKING = {"learning_rate": 3e-4, "batch_size": 16, "validate_every": 2_000}
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,9 @@ class Plan:
 
     @classmethod
     def of(cls, job: TrainJob, network: str) -> "Plan":
-        settings = TrainingSettings.parse({**NETWORKS[network].training, **_config(job.config)})
+        config = _config(job.config)
+        gentle = _RANKING if config.get("objective") == "ranking" else {}
+        settings = TrainingSettings.parse({**NETWORKS[network].training, **gentle, **config})
         start = ModelFolder.open(job.model) if job.model else None
         if start and start.network != network:
             raise UserError(f"{job.model} holds a {start.network} model, not a {network} one.")
