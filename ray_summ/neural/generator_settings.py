@@ -3,10 +3,11 @@
 The defaults are the papers' sizes.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
+from ray_summ.neural.family_settings import ExtractionSettings
 from ray_summ.neural.settings import MaskSettings, ModelSettings, SearchSettings, SelectorSettings
 
 
@@ -48,6 +49,10 @@ class TaggerModelSettings(WindowSettings):
     """The share of each layer's input that training hides."""
     encoder: str | None = None
     """A Hugging Face encoder, kept frozen, whose states join the embeddings as ELMo's did."""
+    source_pieces: int = Field(512, ge=8)
+    """The encoder reads a text in windows of this many word pieces, or of as many as it can."""
+    architecture: dict[str, Any] | None = None
+    """The encoder's configuration. Training fills it in, so that loading needs no download."""
 
 
 class GeneratorSettings(SearchSettings):
@@ -59,6 +64,5 @@ class PgnSettings(GeneratorSettings, MaskSettings):
     pass
 
 
-class TaggerSettings(SelectorSettings):
-    sentences: int = Field(3, ge=1)
-    """The most sentences in a summary."""
+class TaggerSettings(SelectorSettings, ExtractionSettings):
+    pass

@@ -106,14 +106,12 @@ class Writer:
         sentences: list[Sentence] = [[]]
         stopped = False
         for before, word in zip([_Word("", ""), *words], words, strict=False):
-            copied = word.follows(before)
-            trailing = word.closes or word.form in STOPS
-            # A heading ends with no stop.
-            if not trailing and (stopped or (copied and word.token in self.bounds)):
-                sentences.append([])
+            copied, line = word.follows(before), sentences[-1]
+            heading = copied and line and word.token in self.bounds and line[0].token in self.bounds
+            if (stopped or heading) and not (word.closes or word.form in STOPS):
+                sentences.append(line := [])
                 stopped = False
-            if sentences[-1] or not (word.form in _PAUSES or word.closes):
-                sentences[-1].append(word)
+            _extend(line, word)
             stopped |= word.form in STOPS and (not copied or self._ends_sentence(word))
         # With no stop, the end is a fragment, unless it is all there is: a headline.
         if not stopped and (cut_off or (len(sentences) > 1 and words[-1].form not in STOPS)):
@@ -130,7 +128,7 @@ class Writer:
         line, spans = "", list[Span]()
         for before, word in zip([None, *words], words, strict=False):
             span = None if word.token is None else self.documents.span(word.token, word.token + 1)
-            if before and span and word.follows(before):
+            if before and span and word.follows(before) and word.token not in self.bounds:
                 line += self.text[spans[-1][1] : span[1]]
                 spans[-1] = (spans[-1][0], span[1])
                 continue
@@ -152,12 +150,24 @@ class Writer:
         return word.form if opened and common else word.text
 
 
+def _extend(line: Sentence, word: _Word) -> None:
+    """Adds a word, but no mark that would open a sentence or double another."""
+    if not line and (word.form in _PAUSES or word.closes):
+        return
+    if word.form in _PAUSES and not word.follows(line[-1]):
+        if line[-1].form in STOPS and word.form in STOPS:
+            return
+        if line[-1].form in _PAUSES - STOPS:
+            line.pop()
+    line.append(word)
+
+
 def _balanced(sentences: list[Sentence]) -> list[Sentence]:
     """Drops a closing mark that nothing opened. What is left open closes with its sentence."""
     balanced: list[Sentence] = []
     pending: list[tuple[_Word, Sentence]] = []
     for sentence in sentences:
-        balanced.append(line := [])
+        balanced.append(line := Sentence())
         for word in sentence:
             if word.opens:
                 pending.append((word, line))

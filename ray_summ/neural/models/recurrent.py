@@ -80,7 +80,8 @@ class Attention(nn.Module):
             if coverage is not None:
                 covered = coverage[0][index * rows : (index + 1) * rows, :, :, None]
                 features.addcmul_(covered.to(v.dtype), 2 * coverage[1].to(v.dtype))
-            scores.append(features.sigmoid_() @ v)
+            # A matrix of one column: with a vector, the bfloat16 gradient is 30 times slower.
+            scores.append((features.sigmoid_() @ v[:, None]).squeeze(3))
         return torch.cat(scores).float().where(real[:, None], -torch.inf)
 
     def keys_of(self, states: Tensor) -> Tensor:

@@ -7,20 +7,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from ray_summ.arrays import bounds_of, places, ranges
-from ray_summ.errors import UserError
+from ray_summ.arrays import bounds_of, owners, padded, places, ranges, sums
 from ray_summ.neural.generator_settings import TaggerModelSettings
-from ray_summ.neural.hub import from_pretrained
 from ray_summ.neural.labels import copied_spans
-from ray_summ.neural.layers import RaggedBiLSTM, tensor
-from ray_summ.neural.models.base import Model
+from ray_summ.neural.layers import Groups, RaggedBiLSTM, take, tensor
+from ray_summ.neural.models.pretrained_encoder import WithEncoder
 from ray_summ.neural.models.recurrent import word_embedding
+from ray_summ.neural.models.sentences import Reading, SentenceModel
 from ray_summ.neural.vocabulary import Vocabulary
 from ray_summ.neural.window import head
 from ray_summ.text import Documents
-
-_MOST_PIECES = 512
-_WINDOWS_AT_ONCE = 16
 
 
 class Tags(NamedTuple):
@@ -28,12 +24,15 @@ class Tags(NamedTuple):
     """(tokens,) logits; -inf past the cut-off."""
 
 
-class Tagger(Model[TaggerModelSettings]):
+class Tagger(SentenceModel[TaggerModelSettings]):
     def __init__(self, settings: TaggerModelSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.embedding = word_embedding(len(vocabulary), settings.embedding)
-        self.contextual = FrozenEncoder(settings.encoder) if settings.encoder else None
-        inputs = settings.embedding + (self.contextual.width if self.contextual else 0)
+        self.contextual = FrozenEncoder(settings.encoder, settings) if settings.encoder else None
+        inputs = settings.embedding
+        if self.contextual:
+            self.settings = self.contextual.settings
+            inputs += self.contextual.encoder.config.hidden_size
         self.layers = nn.ModuleList(
             RaggedBiLSTM(width, settings.hidden) for width in (inputs, 2 * settings.hidden)
         )
@@ -49,6 +48,15 @@ class Tagger(Model[TaggerModelSettings]):
         logits = self._tag(head(documents, self.settings.source_tokens))
         read = tensor(places(documents.text_tokens) < self.settings.source_tokens, logits)
         return Tags(logits.new_full(read.shape, -torch.inf).masked_scatter(read, logits))
+
+    def read(self, documents: Documents) -> Reading:
+        """Each sentence's mean probability, for those that start before the cut-off."""
+        chances = self.select(documents).copied.sigmoid()
+        means = Groups(owners(documents.sentence_tokens), chances).mean(chances[:, None]).squeeze(1)
+        starts = places(documents.text_tokens)[documents.sentence_tokens[:-1]]
+        counts = sums(starts < self.settings.source_tokens, documents.text_sentences)
+        index, real = padded(bounds_of(counts))
+        return Reading(take(means, ranges(documents.text_sentences[:-1], counts)[index]), real)
 
     def word_tables(self) -> list[nn.Embedding]:
         return [self.embedding]
@@ -70,50 +78,30 @@ class Tagger(Model[TaggerModelSettings]):
         return rows * masks.repeat_interleave(tensor(np.diff(documents.text_tokens), rows), 0)
 
 
-class FrozenEncoder(nn.Module):
+class FrozenEncoder(WithEncoder):
     """A pretrained encoder's state for each token: the mean over the word pieces that touch it."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, settings: TaggerModelSettings) -> None:
         super().__init__()
-        self.tokenizer = from_pretrained("AutoTokenizer", name)
-        self.network = from_pretrained("AutoModel", name).float().requires_grad_(False)
-        if self.network.config.is_encoder_decoder or self.tokenizer.pad_token is None:
-            raise UserError(f"{name} is no encoder of BERT's kind: choose another `encoder`.")
-        self.width = self.network.config.hidden_size
+        known = self.open_encoder(name, settings.architecture, settings.source_pieces)
+        self.settings = settings.model_copy(update=known)
+        self.requires_grad_(False).eval()
 
     def train(self, mode: bool = True) -> "FrozenEncoder":
         return super().train(False)
 
-    @torch.no_grad()
     def forward(self, documents: Documents) -> Tensor:
-        pieces = self.tokenizer(
-            # A lone surrogate would stop the tokenizer. Its stand-in keeps the offsets.
-            [text.encode(errors="replace").decode() for text in documents.texts],
-            max_length=min(self.tokenizer.model_max_length, _MOST_PIECES),
-            truncation=True,
-            padding=True,
-            return_overflowing_tokens=True,
-            return_offsets_mapping=True,
-            return_tensors="np",
-        )
-        like = next(self.network.parameters())
-        ids, masks = (
-            tensor(pieces[name], like).split(_WINDOWS_AT_ONCE)
-            for name in ("input_ids", "attention_mask")
-        )
-        states = torch.cat(
-            [
-                self.network(input_ids=some, attention_mask=mask).last_hidden_state
-                for some, mask in zip(ids, masks, strict=True)
-            ]
-        )
-        # Offsets as if the texts lay end to end, so that one search serves them all.
-        origins = np.cumsum([0, *map(len, documents.texts)])
-        spans = pieces["offset_mapping"] + origins[pieces["overflow_to_sample_mapping"], None, None]
-        real = spans[..., 1] > spans[..., 0]
-        shift = np.repeat(origins[:-1], np.diff(documents.text_tokens))
-        first = np.searchsorted(spans[real, 1], documents.starts + shift, "right")
-        last = np.searchsorted(spans[real, 0], documents.ends + shift)
-        sizes = np.maximum(last - first, 0)
-        index, offsets = (tensor(part, like) for part in (ranges(first, sizes), bounds_of(sizes)))
-        return nn.functional.embedding_bag(index, states[tensor(real, like)], offsets[:-1])
+        self.tokenizer.enable_truncation(self.settings.source_pieces)
+        return torch.cat([self._read(documents, row) for row in range(len(documents.texts))])
+
+    def _read(self, documents: Documents, row: int) -> Tensor:
+        like, first = next(self.parameters()), self.split(documents.texts[row])
+        windows = [first, *first.overflowing]
+        states = torch.cat([self.encoder(tensor(np.array([w.ids]), like))[0][0] for w in windows])
+        spans = np.concatenate([window.offsets for window in windows])
+        pieces = np.flatnonzero(spans[:, 1] > spans[:, 0])
+        tokens = slice(*documents.text_tokens[row : row + 2])
+        starts = np.searchsorted(spans[pieces, 1], documents.starts[tokens], "right")
+        sizes = (np.searchsorted(spans[pieces, 0], documents.ends[tokens]) - starts).clip(min=0)
+        index, offsets = pieces[ranges(starts, sizes)], bounds_of(sizes)[:-1]
+        return nn.functional.embedding_bag(tensor(index, like), states, tensor(offsets, like))
