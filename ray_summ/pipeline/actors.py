@@ -23,8 +23,6 @@ from ray_summ.pipeline.worker import Result, Work
 
 _GPU_SHARE = 0.25
 """Splitting text takes a core, and one core cannot keep a GPU busy."""
-_RETRIES = 10
-"""Of a shard whose actor died. Ray's default never gives up on one that kills every actor."""
 
 
 def gpu_share(recipe: Recipe | None, asked: float | None) -> float:
@@ -61,7 +59,10 @@ def on_actors(
     gpus: float,
     workers: int | None,
 ) -> Iterator[Result]:
-    """Each shard's result, as it ends. `paths` are local ones that every actor must see."""
+    """Each shard's result, as it ends. `paths` are local ones that every actor must see.
+
+    Ray restarts an actor that dies, on another node if need be, and gives it its shards again.
+    """
     items = [{"shard": pickle.dumps(shard)} for shard in shards]
     results = ray.data.from_items(items, override_num_blocks=len(items)).map_batches(
         _Actor,
@@ -70,7 +71,6 @@ def on_actors(
         num_cpus=1,
         num_gpus=gpus,
         compute=pool(gpus, min(workers or len(shards), len(shards))),
-        max_task_retries=_RETRIES,
     )
     for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         for result in map(pickle.loads, pa.table(batch)["result"].to_pylist()):

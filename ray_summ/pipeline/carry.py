@@ -24,8 +24,11 @@ def carry_over(
     """Parts with the old rows that have no successor: the same row, or a new text for its id."""
     old_ids, old_rows = _hashes(store, old, own_ids)
     new_ids, new_rows = _hashes(store, new, own_ids)
-    edited = new_ids[~np.isin(new_rows, old_rows)]
-    missing = ~np.isin(old_rows, new_rows) & ~np.isin(old_ids, edited)
+    missing = ~np.isin(old_rows, new_rows)
+    if own_ids:
+        # Only an id that named one row shows which row was edited.
+        ids, counts = np.unique(old_ids, return_counts=True)
+        missing &= ~np.isin(old_ids, np.intersect1d(ids[counts == 1], new_ids))
     bounds = bounds_of([stored.rows for stored in old])
     for stored, kept in zip(old, np.split(missing, bounds[1:-1]), strict=False):
         if kept.any():

@@ -132,9 +132,7 @@ class _Run:
             raise UserError(f"Every row failed ({'; '.join(self.tally.failures)}). {unchanged}")
 
     def _carry_over(self, new: list[Stored]) -> list[Stored]:
-        current = {each.part for each in new}
-        replaced = [part for part in self.survey.contents.published if part not in current]
-        old = [each for each, _ in concurrently(self._look_up, replaced)]
+        old = [each for each, _ in concurrently(self._look_up, self.survey.contents.published)]
         carried = []
         for each, tally in carry_over(self.store, old, new, self.survey.own_ids):
             carried.append(each)

@@ -1,0 +1,69 @@
+import random
+
+from ray_summ.pipeline import groups
+from tests.pipeline.corpus import expected, json_lines, parquet, rows, text
+
+
+def grouped(count=90, topics=7):
+    return [record | {"topic": f"t{record['id'] % topics}"} for record in rows(range(count))]
+
+
+def by_id(site):
+    return {row["id"]: row for row in site.table().to_pylist()}
+
+
+def test_a_group_is_summarized_as_one_text_whose_spans_lead_to_its_members(any_site):
+    records = any_site.fill(grouped())
+    assert any_site.run(group_column="topic", method="lexrank")["rows"]["total"] == 7
+    assert len(any_site.manifest_names()) > 1
+    for topic, row in by_id(any_site).items():
+        members = [record for record in records if record["topic"] == topic]
+        joined = "\n\n".join(member["text"] for member in members)
+        assert [(topic, row["summary"])] == expected([{"id": topic, "text": joined}], "lexrank")
+        traced = [
+            (member["id"], joined[member["start"] : member["end"]]) for member in row["members"]
+        ]
+        assert traced == [(member["id"], member["text"]) for member in members]
+        assert row["rouge1"] > 0
+
+
+def test_only_changed_groups_are_computed_however_the_rows_are_sharded(site):
+    for drop in ((), ("id",)):
+        records = [{k: v for k, v in record.items() if k not in drop} for record in grouped()]
+        site.fill(records)
+        site.run(group_column="topic")
+        before = by_id(site)
+        del records[0]
+        records[0]["text"] = text("edited")
+        random.Random(0).shuffle(records)
+        site.fill(records, 33, "other")
+        assert site.counts(group_column="topic", shard_mb=0.02) == (2, 5)
+        assert by_id(site)["t5"]["summary"] == before["t5"]["summary"]
+        assert site.counts(group_column="topic") == (0, 7)
+    assert not [entry for entry in site.output.list() if entry.name.endswith(".groups")]
+
+
+def test_a_group_may_span_formats_and_have_members_with_no_text(site):
+    site.input.write("a.parquet", parquet([{"id": 10, "topic": 7, "text": "Last.", "tag": "z"}]))
+    site.input.write("b.csv", b"id,topic,text,tag\n2,7,First.,a\n3,7,,b\n4,,Alone.,c\n")
+    site.input.write("c.csv", b"id,topic,text,tag\n")
+    site.run(group_column="topic", keep_column=["tag"])
+    found = {row["error"]: row for row in site.table().to_pylist()}
+    assert (found[None]["id"], found[None]["summary"]) == ("7", "First.\n\nLast.")
+    assert [tuple(m.values()) for m in found[None]["members"]] == [
+        ("2", 0, 6),
+        ("3", 6, 6),
+        ("10", 8, 13),
+    ]
+    assert found[None]["tag"] == "a"
+    assert [member["id"] for member in found["the group is null"]["members"]] == ["4"]
+
+
+def test_a_group_past_the_limit_fails_alone(site, monkeypatch):
+    monkeypatch.setattr(groups, "MAX_CHARACTERS", 2000)
+    site.input.write("a.jsonl", json_lines(r | {"topic": min(r["id"], 1)} for r in rows(range(30))))
+    site.run(group_column="topic")
+    small, large = by_id(site)[0], by_id(site)[1]
+    assert small["summary"]
+    assert "longer than the limit" in large["error"]
+    assert len(large["members"]) == 29

@@ -1,0 +1,109 @@
+"""On one private Ray with two CPUs and a make-believe GPU."""
+
+import os
+import signal
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+import ray
+
+import ray_summ
+from ray_summ import UserError
+from ray_summ.methods import recipe
+from ray_summ.pipeline import actors
+from ray_summ.pipeline.session import ray_session
+from ray_summ.pipeline.survey import Survey
+from ray_summ.pipeline.worker import Worker
+from tests.pipeline.corpus import MAX_WORDS, Site, expected, parquet, rows
+
+
+@pytest.fixture(scope="module", autouse=True)
+def private_ray(no_cluster):
+    with patch("ray.init", partial(ray.init, num_gpus=1)), ray_session(cpus=2):
+        yield
+
+
+@dataclass
+class DiesOnce:
+    """Kills its actor just after the first shard that anyone finishes."""
+
+    work: Worker
+    mark: Path
+
+    def __call__(self, shard):
+        result = self.work(shard)
+        if not self.mark.exists():
+            self.mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return result
+
+
+def test_actors_give_what_the_process_gives_and_reuse_its_work(site, tmp_path):
+    records = site.fill(rows(range(100)))
+    site.run()
+    records = site.fill(records[::-1] + rows(range(100, 200)), 30, "other")
+    site.input.write("torn.parquet", parquet(records)[:-9])
+    report = site.run(engine="ray")
+    assert (report["rows"]["computed"], report["throughput"]["engine"]) == (100, "ray")
+    assert report["failed_files"]["total"] == 1
+    local = Site(tmp_path / "local")
+    local.fill(records)
+    assert local.run()["rouge"] == report["rouge"]
+    assert site.table() == local.table()
+
+
+def test_groups_form_on_actors(site):
+    site.fill([record | {"topic": record["id"] % 9} for record in rows(range(200))])
+    assert site.counts(group_column="topic", engine="ray", workers=1) == (9, 0)
+    assert sorted(len(m) for m in site.table()["members"].to_pylist()) == [22] * 7 + [23] * 2
+
+
+def test_a_killed_actors_shard_is_done_again(site, tmp_path):
+    site.fill(rows(range(60)))
+    survey = Survey.of(site.job())
+    shards, index, mark = survey.shards(), survey.index([]), tmp_path / "died"
+    task = survey.task
+    results = actors.on_actors(lambda: DiesOnce(Worker(task, index), mark), shards, [], 0, 1)
+    assert sorted(result.key for result in results) == sorted(shard.key for shard in shards)
+    assert mark.exists()
+
+
+def test_an_actor_that_cannot_see_a_local_folder_says_so(site):
+    site.fill(rows(range(3)))
+    shards = Survey.of(site.job()).shards()
+    with pytest.raises(UserError, match="cannot see /elsewhere"):
+        list(actors.on_actors(lambda: None, shards, ["/elsewhere"], 0, 1))
+
+
+def test_only_a_method_that_can_use_a_gpu_asks_for_one():
+    assert actors.gpu_share(recipe("bottom-up"), None) > 0
+    assert actors.gpu_share(recipe("bottom-up"), 0) == 0
+    assert actors.gpu_share(recipe("bottom-up", device="cpu"), None) == 0
+    assert actors.gpu_share(recipe("lead"), 1) == 0
+
+
+def test_a_dataset_of_small_files_keeps_its_rows_and_is_spread(site):
+    records = site.fill([r | {"summary": "theirs"} for r in rows(range(120))], per_file=4)
+    site.input.write("null.parquet", parquet([records[0] | {"id": -1, "text": ""}]))
+    source = ray.data.read_parquet(site.input.uri)
+    done = ray_summ.summarize_dataset(source, "lead", max_words=MAX_WORDS, batch_size=30)
+    done = done.materialize()
+    bad, *good = sorted(done.take_all(), key=lambda row: row["id"])
+    assert [(row["id"], row["summary"]) for row in good] == expected(records)
+    assert (bad["error"], bad["input_summary"]) == ("the text is empty", "theirs")
+    assert done.num_blocks() >= 4
+
+
+def test_a_dataset_runs_on_actors_where_there_is_a_gpu():
+    records = rows(range(4))
+    source = ray.data.from_items(records, override_num_blocks=1)
+    done = ray_summ.summarize_dataset(source, max_words=MAX_WORDS, gpus_per_actor=1).take_all()
+    assert [(row["id"], row["summary"]) for row in done] == expected(records, "bottom-up")
+
+
+def test_a_dataset_with_no_such_column_is_refused_at_once():
+    with pytest.raises(UserError, match="no column 'text'"):
+        ray_summ.summarize_dataset(ray.data.from_items([{"body": "x"}]), "lead")

@@ -1,0 +1,36 @@
+import random
+
+import pytest
+
+from ray_summ import UserError
+from ray_summ.storage import cache
+from ray_summ.storage.cache import Index, Recall, cache_bytes, fingerprint
+from ray_summ.storage.store import open_store
+
+
+@pytest.mark.parametrize("spill_bytes", [0, 1 << 30])
+def test_entries_are_found_in_any_order_across_files(tmp_path, monkeypatch, spill_bytes):
+    monkeypatch.setattr(cache, "_SPILL_BYTES", spill_bytes)
+    store, chance, known = open_store(tmp_path), random.Random(0), {}
+    for name, size in zip("abcd", (300, 0, 1, 300), strict=True):
+        # Zero bytes at the end, which NumPy's strings drop, must not matter.
+        entries = {chance.randbytes(15) + b"\0": chance.randbytes(n + 1) for n in range(size)}
+        store.write(name, cache_bytes(list(entries), list(entries.values()), {}))
+        known |= entries
+    recall = Recall(store, Index.of(store, "abcd"))
+    for _ in range(3):
+        wanted = [*chance.choices(list(known), k=200), b"\xff" * 16, b"\0" * 15 + b"\1"]
+        assert recall(wanted) == [known.get(each) for each in wanted]
+
+
+def test_fingerprints_tell_apart_what_only_looks_alike():
+    rows = [("None", None), (None, None), ("", None), ("", ""), ("ab", "c"), ("b", "ca"), (1, None)]
+    assert len({fingerprint(*row) for row in rows}) == len(rows)
+
+
+def test_a_damaged_cache_is_named_and_never_misread(tmp_path):
+    store = open_store(tmp_path)
+    data = cache_bytes([b"f" * 16], [b"the entry"], {})
+    store.write("a", data.replace(b"the entry", b"the other"))
+    with pytest.raises(UserError, match="a is damaged"):
+        cache.read_entries(store, "a")

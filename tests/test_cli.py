@@ -1,0 +1,87 @@
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from ray_summ.cli import main
+from ray_summ.methods import METHODS
+from ray_summ.storage.claim import claim
+from tests.pipeline.corpus import Site, rows
+from tests.ray_cluster import ROOT
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    site = Site(tmp_path)
+    site.fill(rows(range(40)))
+    return site
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def summarize(site, *options):
+    return invoke("summarize", *site.arguments, "--method=lead", *options)
+
+
+def test_a_run_ends_with_its_account(site):
+    result = summarize(site, "--set", "max-words=9", "--keep-column=text", "--keep-column=id")
+    assert result.exit_code == 0
+    assert "40 computed, 0 reused, 0 failed" in result.stdout
+    assert "lead-3 scores" in result.stdout
+    assert {len(summary.split()) for _, summary in site.pairs()} == {8}
+    assert site.table().column_names[-2:] == ["text", "input_id"]
+
+
+def test_each_kind_of_failure_has_its_status_and_one_message(site, s3_client):
+    def failure(*options):
+        result = summarize(site, *options)
+        assert result.stderr.startswith("Error: ")
+        return result.exit_code
+
+    assert failure("--text-column=body") == 2
+    assert failure("--max-words=0") == 2
+    with claim(site.output):
+        assert failure() == 4
+    assert failure("--output=s3://no-such-bucket/out") == 5
+    site.input.write("torn.parquet", b"PAR1")
+    assert failure() == 3
+    assert "torn.parquet" in summarize(site).stderr
+    assert len(site.table()) == 40
+
+
+def test_an_unchanged_corpus_and_help_import_neither_ray_nor_torch(site):
+    site.run(method="bottom-up", max_words=None)
+
+    def imports(*options):
+        command = [sys.executable, "-X", "importtime", ROOT / "jobs/summarize.py", *options]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+    for modules in (imports("--help"), imports(*site.arguments)):
+        assert "click" in modules
+        assert not modules & {"ray", "torch", "boto3"}
+
+
+@pytest.mark.parametrize("command", main.commands)
+def test_every_option_has_help(command):
+    assert invoke(command, "--help").exit_code == 0
+    assert all(p.help for p in main.commands[command].params if p.param_type_name == "option")
+
+
+def test_methods_lists_every_method_and_the_settings_of_one():
+    lines = invoke("methods").stdout.splitlines()
+    assert [line.split()[0] for line in lines if not line.startswith(" ")] == list(METHODS)
+    assert "max_words=80" in invoke("methods", "lead").stdout
+
+
+def test_compare_gives_each_method_its_own_settings(site):
+    compare = ["compare", "--input", site.input.uri, "--sample=10", "--method=lead"]
+    table = invoke(*compare, "--method=mmr", "--max-words=16", "--query=storm").stdout
+    assert {line.split()[0] for line in table.splitlines()[1:4]} == {"lead", "mmr", "(lead-3)"}
+    assert "all 40 rows" in table
+    assert "setting beam" in invoke(*compare, "--set=beam=2").stderr
+    assert "no method 'best'" in invoke(*compare, "--method=best").stderr
