@@ -29,7 +29,7 @@ class NamModelSettings(HeadlineModelSettings):
     """The width of the language model's hidden layer."""
     context: int = Field(5, ge=1)
     """How many of the last words the language model sees."""
-    reach: int = Field(2, ge=0)
+    reach: int = Field(2, ge=0, le=32)
     """Convolutions and smoothing take in this many words on each side."""
     layers: int = Field(3, ge=1)
     """Of the convolutional encoder."""
