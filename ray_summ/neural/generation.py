@@ -42,12 +42,11 @@ def generate(
     generator: Generator,
     documents: Documents,
     settings: SearchSettings,
-    unknown: bool = False,
     rules: Sequence[Rule] = (),
 ) -> list[Result]:
     rules = [
         *rules,
-        KnownWordsOnly(except_unknown=unknown),
+        KnownWordsOnly(except_unknown=settings.show_unknown),
         MinimumLength(max(1, min(settings.min_tokens, settings.max_words // 2))),
     ]
     if settings.block_trigrams:
@@ -77,12 +76,10 @@ def generate_summaries(
     documents: Documents,
     settings: SearchSettings,
     method: str,
-    unknown: bool = False,
     rules: Sequence[Rule] = (),
 ) -> list[Summary]:
-    """With `unknown`, they may hold the unknown-word token."""
     summaries = []
-    for row, (actions, _) in enumerate(generate(generator, documents, settings, unknown, rules)):
+    for row, (actions, _) in enumerate(generate(generator, documents, settings, rules)):
         writer = Writer(documents, row)
         words = spell(generator, documents, row, actions)
         cut_off = len(actions) == max_steps(settings)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ray_summ.neural.family_settings import ExtractionSettings
-from ray_summ.neural.settings import MaskSettings, ModelSettings, SearchSettings, SelectorSettings
+from ray_summ.neural.settings import ModelSettings, SelectorSettings
 
 
 class WindowSettings(ModelSettings):
@@ -53,15 +53,6 @@ class TaggerModelSettings(WindowSettings):
     """The encoder reads a text in windows of this many word pieces, or of as many as it can."""
     architecture: dict[str, Any] | None = None
     """The encoder's configuration. Training fills it in, so that loading needs no download."""
-
-
-class GeneratorSettings(SearchSettings):
-    show_unknown: bool = False
-    """For study: write <unknown> where the model lacks a word, and not its next choice."""
-
-
-class PgnSettings(GeneratorSettings, MaskSettings):
-    pass
 
 
 class TaggerSettings(SelectorSettings, ExtractionSettings):

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from ray_summ.neural.generation import Generator, generate_summaries
-from ray_summ.neural.generator_settings import GeneratorSettings, PgnSettings
 from ray_summ.neural.layers import tensor
 from ray_summ.neural.models import pointer, seq2seq
 from ray_summ.neural.models.base import Model
@@ -15,7 +14,7 @@ from ray_summ.neural.models.copynet import CopyNet
 from ray_summ.neural.models.pgn import Pgn
 from ray_summ.neural.pairing import ContentSelector, copy_logits
 from ray_summ.neural.search.beam import Beam, Step, search
-from ray_summ.neural.settings import SearchSettings
+from ray_summ.neural.settings import MaskSettings, SearchSettings
 from ray_summ.neural.summarizer import NeuralSummarizer
 from ray_summ.neural.vocabulary import END
 from ray_summ.summary import Summary, assemble
@@ -43,22 +42,21 @@ class WordByWord(NeuralSummarizer[S, M]):
         return [summary for part in parts for summary in self.write(part)]
 
     def write(self, documents: Documents) -> list[Summary]:
-        unknown = isinstance(self.settings, GeneratorSettings) and self.settings.show_unknown
-        return generate_summaries(self.generator(), documents, self.settings, self.name, unknown)
+        return generate_summaries(self.generator(), documents, self.settings, self.name)
 
     def generator(self) -> Generator:
         return self.model  # type: ignore[return-value]
 
 
-class Seq2SeqMethod(WordByWord[GeneratorSettings, seq2seq.Seq2Seq]):
+class Seq2SeqMethod(WordByWord[SearchSettings, seq2seq.Seq2Seq]):
     name = "seq2seq"
 
 
-class CopyNetMethod(WordByWord[GeneratorSettings, CopyNet]):
+class CopyNetMethod(WordByWord[SearchSettings, CopyNet]):
     name = "copynet"
 
 
-class PgnMethod(WordByWord[PgnSettings, Pgn]):
+class PgnMethod(WordByWord[MaskSettings, Pgn]):
     name = "pgn"
 
     def generator(self) -> Generator:
@@ -70,7 +68,9 @@ class PgnMethod(WordByWord[PgnSettings, Pgn]):
 class _Masked:
     """A pointer-generator under the copy mask of `selector`, or else of its own tagger."""
 
-    def __init__(self, model: Pgn, selector: ContentSelector | None, settings: PgnSettings) -> None:
+    def __init__(
+        self, model: Pgn, selector: ContentSelector | None, settings: MaskSettings
+    ) -> None:
         self.model, self.selector, self.settings = model, selector, settings
         self.vocabulary, self.generated = model.vocabulary, model.generated
 

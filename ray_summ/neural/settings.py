@@ -55,6 +55,8 @@ class SearchSettings(NeuralSettings):
     """The cost of attending to a part of the source more than once."""
     block_trigrams: bool = True
     """Never write the same three words twice."""
+    show_unknown: bool = False
+    """For study: word-by-word decoding may write <unknown> for a word that it lacks."""
 
 
 class MaskSettings(SearchSettings):

@@ -59,19 +59,17 @@ def test_new_sentences_have_the_sources_case_and_usual_spacing(source, words, ex
     assert write(source, words).text == expected
 
 
-@pytest.mark.parametrize(
-    ("source", "words", "expected"),
-    [
-        (NEWS, '" we will rebuild it . storms hit .', "“We will rebuild it.”\nStorms hit."),
-        (NEWS, 'the town needs us , " he said .', "The town needs us, he said."),
-        (NEWS, "shut on friday ( a holiday .", "Shut on Friday (a holiday.)"),
-        (NEWS, "a holiday ) came .", "A holiday came."),
-        (RUSSIAN, 'мэр сказал : " город ждал .', "Мэр сказал: «Город ждал.»"),
-        (CHINESE, '作者说 ： " 性能很好 。', "作者说：“性能很好。”"),
-    ],
-)
-def test_quotations_and_brackets_are_closed(source, words, expected):
-    assert write(source, words).text == expected
+def test_what_is_left_open_closes_with_its_sentence():
+    quoted = write(NEWS, '" we will rebuild it . storms hit .')
+    assert quoted.text == "“We will rebuild it.”\nStorms hit."
+    assert write(NEWS, "shut on friday ( a holiday .").text == "Shut on Friday (a holiday.)"
+    assert write(RUSSIAN, 'мэр сказал : " город ждал .').text == "Мэр сказал: «Город ждал.»"
+    assert write(CHINESE, '作者说 ： " 性能很好 。').text == "作者说：“性能很好。”"
+
+
+def test_a_closing_mark_that_nothing_opened_is_dropped():
+    assert write(NEWS, 'the town needs us , " he said .').text == "The town needs us, he said."
+    assert write(NEWS, "a holiday ) came .").text == "A holiday came."
 
 
 def test_a_quotation_that_the_limit_cuts_is_closed():

@@ -20,10 +20,12 @@ M = TypeVar("M", bound=Seq2SeqSettings)
 
 
 class Memory(NamedTuple):
+    """What all hypotheses of a document share."""
+
     source: Source
     states: Tensor
-    """(B, N, 2 hidden)"""
     keys: Tensor
+    """Both are (B, N, 2 hidden)."""
     copy_keys: Tensor | None = None
     """(B, N, hidden) CopyNet's."""
     copy_weights: Tensor | None = None
