@@ -1,6 +1,6 @@
 """The default method: the selector masks what the pointer-generator may copy."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,12 +23,18 @@ from ray_summ.text import Documents, parse
 class BottomUp(NeuralSummarizer[BottomUpSettings, BottomUpModel]):
     name = "bottom-up"
 
+    def __init__(self, settings: BottomUpSettings, *models: Any, **named: Any) -> None:
+        super().__init__(settings, *models, **named)
+        if not settings.grounded:
+            # Every step reads each word's state and scores the vocabulary: keep both in cache.
+            self.batch_characters //= 10
+
     def lower_precision(self, dtype: torch.dtype) -> None:
         if self.settings.grounded or self.settings.precision != "auto":
             self.model.to(dtype)
         else:
-            # Over many steps rounding changes the words, except in the layer that costs most.
-            self.model.decoder.output.to(dtype)
+            # Over many steps, rounding anything else changes the words.
+            self.model.decoder.lower_rare_words(dtype)
 
     def decode(self, documents: Documents) -> list[Summary]:
         if not self.settings.grounded:

@@ -15,6 +15,8 @@ from torch.nn.functional import linear, logsigmoid
 from ray_summ.neural.copying import Source, Target, mixed_loss
 from ray_summ.neural.vocabulary import START
 
+_COMMON_WORDS = 4096
+
 
 class Memory(NamedTuple):
     """What all hypotheses of a document share."""
@@ -59,6 +61,14 @@ class CopyDecoder(nn.Module):
         self.combine = nn.Linear(hidden + width, hidden)
         self.p_gen = nn.Linear(hidden, 1)
         self.output = nn.Linear(hidden, generated)
+        self._rare: tuple[Tensor, Tensor] | None = None
+
+    def lower_rare_words(self, dtype: torch.dtype) -> None:
+        """For inference. They are most of a large output layer, and seldom decide the search."""
+        self._rare = (
+            self.output.weight[_COMMON_WORDS:].to(dtype),
+            self.output.bias[_COMMON_WORDS:].to(dtype),
+        )
 
     def start(self, memory: Memory) -> State:
         weights = memory.salience.sigmoid() * memory.source.real
@@ -132,6 +142,14 @@ class CopyDecoder(nn.Module):
         context = attention.to(memory.states.dtype) @ memory.states
         combined = self.combine(torch.cat([outputs, context], 2)).tanh()
         gate = self.p_gen(combined).float()
-        weight, bias = self.output.weight[:generated], self.output.bias[:generated]
-        words = linear(combined.to(weight.dtype), weight, bias).log_softmax(2)
+        words = self._logits(combined, generated).log_softmax(2)
         return Prediction(words + logsigmoid(gate), (-gate).sigmoid(), attention)
+
+    def _logits(self, combined: Tensor, generated: int) -> Tensor:
+        weight, bias = self.output.weight, self.output.bias
+        if self._rare is None or generated <= _COMMON_WORDS:
+            return linear(combined, weight[:generated], bias[:generated])
+        logits = combined.new_empty(*combined.shape[:2], generated)
+        logits[..., :_COMMON_WORDS] = self._logits(combined, _COMMON_WORDS)
+        logits[..., _COMMON_WORDS:] = linear(combined.to(self._rare[0].dtype), *self._rare)
+        return logits

@@ -86,6 +86,7 @@ def search(
         totals, parents, actions = _best(step.scores, totals, width)
         state, beam = _follow((step.state, _attended(beam, step)), parents)
         beam = beam._replace(history=torch.cat([beam.history, actions[..., None]], 2))
+        del step  # Held over, its scores make glibc fetch fresh pages for every next step.
 
         ended = actions == END
         score, which = (totals.where(ended, -torch.inf) / length_penalty(length, exponent)).max(1)
