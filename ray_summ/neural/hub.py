@@ -17,6 +17,11 @@ def from_pretrained(auto_class: str, name: str, **options: Any) -> Any:
         ) from None
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    if auto_class.startswith("Auto"):
+        options["trust_remote_code"] = False
+    if auto_class.startswith("AutoModel"):
+        # Left alone it fetches kernels from the hub, by default and where a config.json names one.
+        options |= {"use_kernels": False, "attn_implementation": None}
     try:
         return getattr(transformers, auto_class).from_pretrained(name, **options)
     except (OSError, ValueError, SafetensorError) as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 import ctranslate2
 import torch
-from safetensors import SafetensorError
+from ctranslate2.converters import TransformersConverter
 
 from ray_summ.errors import UserError
 from ray_summ.neural.devices import choose_device
@@ -18,6 +18,8 @@ from ray_summ.neural.pretrained.settings import PretrainedSettings
 
 Engine = Callable[[list[list[int]]], list[list[int]]]
 """A result has the end token only if the model chose to end."""
+
+_MODEL = "AutoModelForSeq2SeqLM"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ class Search:
     forced_bos_token_id: int | None = None
 
 
+class _Converter(TransformersConverter):
+    def load_model(self, model_class: type, name: str, **options: Any) -> Any:
+        return from_pretrained(_MODEL, name, **options)
+
+
 def start_engine(
     checkpoint: Checkpoint,
     source: tuple[str, str | None],
@@ -42,12 +49,12 @@ def start_engine(
 ) -> Engine:
     device, (name, revision) = choose_device(settings.device), source
     if settings.engine != "transformers":
-        converter = ctranslate2.converters.TransformersConverter(name, revision=revision)
+        converter = _Converter(name, revision=revision)
         convert = partial(converter.convert, quantization="int8", force=True)
         try:
             folder = checkpoint.cached(f"ctranslate2-{ctranslate2.__version__}-int8", convert)
-        except (OSError, SafetensorError) as error:
-            raise UserError(f"Cannot load {checkpoint.name}: {error}") from None
+        except OSError as error:
+            raise UserError(f"Cannot convert {checkpoint.name}: {error}") from None
         # The converter has no error of its own for an architecture or option that it lacks.
         except (ValueError, KeyError, AttributeError, NotImplementedError) as error:
             problem = f"CTranslate2 cannot convert {checkpoint.name}: {str(error).split(' (')[0]}."
@@ -63,7 +70,7 @@ def start_engine(
                 intra_threads=torch.get_num_threads(),
             )
             return partial(_translate, translator, tokenizer, search)
-    model = from_pretrained("AutoModelForSeq2SeqLM", name, revision=revision, dtype=torch.float32)
+    model = from_pretrained(_MODEL, name, revision=revision, dtype=torch.float32)
     return partial(_generate, model.to(device), tokenizer, search)
 
 

@@ -153,6 +153,15 @@ def test_damaged_weights_are_named(bart, tmp_path, engine):
         ray_summ.load("pretrained", str(copy), engine=engine)
 
 
+@pytest.mark.parametrize("engine", ["ctranslate2", "transformers"])
+def test_a_kernel_that_the_configuration_names_is_not_fetched(bart, tmp_path, monkeypatch, engine):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    path = shutil.copytree(bart, tmp_path / "copy") / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"attn_implementation": "a/b"}))
+    summarizer = ray_summ.load("pretrained", str(path.parent), engine=engine)
+    assert summarizer.generate([ARTICLE]) == [(LINE, True)]
+
+
 def test_a_missing_model_or_extra_is_refused_before_loading(bart, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(UserError, match="needs --model"):
