@@ -1,6 +1,7 @@
 """Where a model runs, and in which precision."""
 
 import ctypes
+import os
 import platform
 
 import torch
@@ -28,8 +29,11 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def keep_freed_memory() -> None:
-    """Tells glibc to reuse a batch's memory. Getting it anew would take a quarter of the time."""
+def tune_memory() -> None:
+    """Two settings for the whole process, which keep a CPU quick and its memory flat."""
+    # oneDNN keeps about a megabyte for each shape that it has met, and most never come again.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    # glibc would give each batch's memory back, and getting it anew takes a quarter of the time.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import torch
 
 from ray_summ.arrays import sums
-from ray_summ.neural.devices import choose_device, choose_dtype, keep_freed_memory
+from ray_summ.neural.devices import choose_device, choose_dtype, tune_memory
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.pairing import ContentSelector
 from ray_summ.neural.settings import NeuralSettings
@@ -39,7 +39,7 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         self.lower_precision(choose_dtype(settings.precision, device))
         self.fallback = fallback
         self.selector: ContentSelector | None = selector and selector.eval().to(device)
-        keep_freed_memory()
+        tune_memory()
         if device.type != "cpu":
             self.batch_characters *= 16
 

@@ -3,6 +3,7 @@
 import sys
 import threading
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 _PIECE_BYTES = 16 << 20
 _SHUFFLE_ROWS = 8192
 _VOCABULARY_ROWS = 200_000
-_SCHEMA = pa.schema([("text", pa.large_string()), ("references", pa.list_(pa.large_string()))])
+_SCHEMA = pa.schema(
+    {"text": pa.large_string(), "references": pa.list_(pa.large_string()), "key": pa.int64()}
+)
 
 
 def run(job: TrainJob) -> None:
@@ -52,7 +55,7 @@ def _corpora(plan: Plan) -> tuple["Dataset", list[Example]]:
     training = _dataset(plan, plan.training)
     limit = plan.settings.validation_rows
     if plan.validation:
-        validation = _dataset(plan, plan.validation).limit(limit)
+        validation = _first(_dataset(plan, plan.validation), limit)
     elif (rows := training.count()) < 2:
         raise UserError("One example is too few to hold any out: give --validation.")
     else:
@@ -75,7 +78,8 @@ def _dataset(plan: Plan, files: list[inputs.InputFile]) -> "Dataset":
         gaps = plan.settings.objective == "gap-sentences"
         needed = "a text of two sentences or more" if gaps else "both a text and a reference"
         raise UserError(f"No row of {files[0].store.uri} has {needed}.")
-    return read.random_shuffle(seed=plan.settings.seed).materialize()
+    # A shuffle that is the same on every rerun, and so are the held-out rows and the vocabulary.
+    return read.sort("key").materialize()
 
 
 def _read(shared: Any, batch: dict) -> Iterator[pa.Table]:
@@ -84,7 +88,16 @@ def _read(shared: Any, batch: dict) -> Iterator[pa.Table]:
     pieces, plan = ray.get(shared)
     for number in batch["id"]:
         for table in inputs.read(pieces[number], plan.columns):
-            yield pa.Table.from_pylist([row._asdict() for row in plan.examples(table)], _SCHEMA)
+            rows = [
+                row._asdict() | {"key": zlib.crc32(row.text.encode(), plan.settings.seed)}
+                for row in plan.examples(table)
+            ]
+            yield pa.Table.from_pylist(rows, _SCHEMA)
+
+
+def _first(rows: "Dataset", count: int) -> "Dataset":
+    """`limit` would take whichever blocks came first."""
+    return rows.split_at_indices([count])[0]
 
 
 def _cause(error: BaseException) -> BaseException:
@@ -103,7 +116,7 @@ def _examples(tables: Iterable[Any]) -> Iterator[Example]:
 def _first_model(plan: Plan, training: "Dataset") -> "Model":
     from ray_summ.neural.training.start import first_model
 
-    sample = training.limit(_VOCABULARY_ROWS).iter_batches(batch_format="pyarrow")
+    sample = _first(training, _VOCABULARY_ROWS).iter_batches(batch_format="pyarrow")
     return first_model(plan, partial(count_vocabulary, _examples(sample)))
 
 

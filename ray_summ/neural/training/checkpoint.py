@@ -1,14 +1,15 @@
 """All that a rerun needs to go on, in one file that is replaced atomically."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import safetensors.torch
 import torch
-from torch import nn
 
 from ray_summ.errors import UserError
+from ray_summ.neural.models.base import Model
 from ray_summ.storage.store import Store
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -31,20 +32,20 @@ class Progress:
 
 
 def save_checkpoint(
-    store: Store, model: nn.Module, optimizer: torch.optim.Optimizer, progress: Progress
+    store: Store, model: Model, optimizer: torch.optim.Optimizer, progress: Progress
 ) -> None:
     tensors = {f"model/{name}": values for name, values in model.state_dict().items()}
     for index, moments in optimizer.state_dict()["state"].items():
         tensors |= {f"optimizer/{index}/{name}": values for name, values in moments.items()}
-    record = json.dumps({"format": _FORMAT, **asdict(progress)}).encode()
+    record = json.dumps(
+        {"format": _FORMAT, "vocabulary": _words(model), **asdict(progress)}
+    ).encode()
     tensors["progress"] = torch.tensor(list(record), dtype=torch.uint8)
     copies = {name: values.to("cpu", copy=True) for name, values in tensors.items()}
     store.write(CHECKPOINT, safetensors.torch.save(copies))
 
 
-def restore_checkpoint(
-    store: Store, model: nn.Module, optimizer: torch.optim.Optimizer
-) -> Progress:
+def restore_checkpoint(store: Store, model: Model, optimizer: torch.optim.Optimizer) -> Progress:
     """Where the last run got to, or the start if there was none."""
     try:
         tensors = safetensors.torch.load(store.read(CHECKPOINT))
@@ -53,6 +54,8 @@ def restore_checkpoint(
     record = json.loads(bytes(tensors.pop("progress").tolist()))
     if record.pop("format") > _FORMAT:
         raise UserError(f"A later version wrote {store.uri_of(CHECKPOINT)}. Upgrade ray-summ.")
+    if record.pop("vocabulary") != _words(model):
+        raise UserError(f"The input has changed since the run in {store.uri}: use a new folder.")
     weights, moments = {}, dict[int, dict[str, torch.Tensor]]()
     for key, values in tensors.items():
         kind, name = key.split("/", 1)
@@ -64,3 +67,7 @@ def restore_checkpoint(
     model.load_state_dict(weights)
     optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     return Progress(**record)
+
+
+def _words(model: Model) -> str:
+    return hashlib.sha256(json.dumps(model.vocabulary.words).encode()).hexdigest()

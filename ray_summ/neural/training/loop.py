@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from ray_summ.errors import UserError
 from ray_summ.evaluation import lead3, rouge_array
-from ray_summ.neural.devices import choose_dtype, keep_freed_memory
+from ray_summ.neural.devices import choose_dtype, tune_memory
 from ray_summ.neural.folder import ModelFolder
 from ray_summ.neural.labels import parse_references
 from ray_summ.neural.models.base import Model
@@ -54,7 +54,7 @@ class Trainer:
     def __init__(self, run: Run, model: Model, device: torch.device) -> None:
         self.run, self.settings, self.device = run, run.settings, device
         self.model = model.to(device).train()
-        keep_freed_memory()
+        tune_memory()
         parallel = distributed.is_initialized() and distributed.get_world_size() > 1
         self.rank = distributed.get_rank() if parallel else 0
         self.workers = distributed.get_world_size() if parallel else 1

@@ -1,0 +1,34 @@
+"""A task that a tiny model learns in seconds: the summary is the sentence that has a key phrase."""
+
+import random
+
+from ray_summ.neural.training.examples import Example
+
+LANGUAGES = {
+    "english": (
+        "red old tall wet slow",
+        "cat dog fox hen owl",
+        "ran sat hid ate won",
+        "news just in",
+    ),
+    "russian": ("злой рыжий серый юный", "кот пёс лис ёж", "спал ел пел шёл", "вот это новость"),
+    "chinese": ("红 老 高 小", "猫 狗 鸡 牛", "跑 坐 吃 睡", "最 新 消"),
+}
+TINY = {"embedding": 16, "encoder": 16, "width": 16, "decoder": 16}
+
+
+def examples(count, seed=0, language="english"):
+    rng = random.Random(seed)
+    *classes, key_phrase = (words.split() for words in LANGUAGES[language])
+    space, stop = ("", "。") if language == "chinese" else (" ", ".")
+
+    def sentence(*extra):
+        words = [*extra, *map(rng.choice, classes * 2)][:6]
+        return space.join(words).capitalize() + stop
+
+    rows = []
+    for _ in range(count):
+        sentences = [sentence() for _ in range(7)]
+        sentences.insert(rng.randrange(8), reference := sentence(*key_phrase))
+        rows.append(Example(space.join(sentences), [reference]))
+    return rows

@@ -1,0 +1,100 @@
+from functools import partial
+from itertools import count, islice
+
+import pytest
+import torch
+
+import ray_summ
+from ray_summ import methods
+from ray_summ.neural.settings import TrainingSettings
+from ray_summ.neural.training.checkpoint import CHECKPOINT
+from ray_summ.neural.training.examples import count_vocabulary, usable
+from ray_summ.neural.training.loop import Run, Trainer
+from ray_summ.neural.weights import build_model
+from ray_summ.storage.store import open_store
+from tests.neural.training.corpus import TINY, examples
+
+
+def trainer_of(folder, rows, said=None, run=None, **settings):
+    usual = dict(epochs=4, batch_size=16, learning_rate=0.02, validate_every=160)
+    torch.manual_seed(0)
+    model = build_model("bottom-up", TINY, count_vocabulary(rows, 100, 100))
+    settings = TrainingSettings(**usual | {"summarize": {"max_words": 6}} | settings)
+    summarizer = partial(methods.with_model, "bottom-up", settings.summarize)
+    store, say = open_store(folder), [].append if said is None else said.append
+    whole = Run(
+        "bottom-up", settings, store, len(rows), rows[:20], summarizer, say=say, **run or {}
+    )
+    return Trainer(whole, model, torch.device("cpu"))
+
+
+@pytest.mark.parametrize("language", ["english", "russian", "chinese"])
+def test_a_trained_model_beats_lead_3_on_unseen_texts_and_says_so(tmp_path, language):
+    rows, said = examples(160, language=language), []
+    limit = {"max_words": 3 if language == "chinese" else 6}
+    last = trainer_of(tmp_path, rows, said, summarize=limit).fit(lambda epoch: rows).history[-1]
+    assert last["rouge"]["rouge2"] > last["lead3"]["rouge2"] + 40
+    assert "(lead-3 " in said[0]
+    assert "sample: " in said[0]
+    unseen = examples(20, seed=1, language=language)
+    summaries = ray_summ.load(model=str(tmp_path), **limit).summarize(t for t, _ in unseen)
+    assert {summary.method for summary in summaries} == {"bottom-up"}
+    assert sum([s.text] == row.references for s, row in zip(summaries, unseen, strict=True)) >= 18
+
+
+def test_a_rerun_goes_on_from_the_checkpoint_with_its_weights_and_moments(tmp_path):
+    rows = examples(96)
+
+    def failing(epoch):
+        if epoch == 1:
+            raise KeyboardInterrupt
+        return rows
+
+    first = trainer_of(tmp_path, rows, epochs=2, validate_every=96)
+    with pytest.raises(KeyboardInterrupt):
+        first.fit(failing)
+    second = trainer_of(tmp_path, rows, epochs=2, validate_every=96)
+    torch.testing.assert_close(second.model.state_dict(), first.model.state_dict())
+    torch.testing.assert_close(*(t.optimizer.state_dict()["state"] for t in (first, second)))
+    progress = second.fit(lambda epoch: rows)
+    assert (progress.documents, progress.steps, len(progress.history)) == (192, 12, 2)
+    with pytest.raises(ray_summ.UserError, match="input has changed"):
+        trainer_of(tmp_path, examples(96, language="russian"))
+
+
+def test_training_stops_when_rouge_stops_rising(tmp_path):
+    rows, said = examples(32), []
+    stuck = dict(epochs=99, learning_rate=1e-12, validate_every=32, patience=2)
+    assert trainer_of(tmp_path, rows, said, **stuck).fit(lambda epoch: rows).documents == 96
+    assert "no better ROUGE in 2 validations" in said[-1]
+
+
+def test_training_stops_when_the_time_is_spent_and_leaves_a_model(tmp_path):
+    rows, budget = examples(160), dict(max_seconds=3, clock=count().__next__)
+    assert trainer_of(tmp_path, rows, run=budget).fit(lambda epoch: rows).steps == 3
+    assert ray_summ.load(model=str(tmp_path), max_words=6).summarize([rows[0].text])[0].text
+
+
+def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path):
+    rows = examples(32)
+    trainer, kept = trainer_of(tmp_path, rows, validate_every=32), []
+
+    def poisoning(epoch):
+        if epoch:
+            kept.append((tmp_path / CHECKPOINT).read_bytes())
+            trainer.model.selector.features.weight.data[0] = torch.nan
+        return rows
+
+    with pytest.raises(ray_summ.UserError, match="not a number"):
+        trainer.fit(poisoning)
+    assert [(tmp_path / CHECKPOINT).read_bytes()] == kept
+
+
+def test_empty_and_hopeless_examples_do_no_harm(tmp_path):
+    assert not any(
+        usable(text, refs, 100) for text, refs in [(None, ["a"]), (" ", ["a"]), ("a", [])]
+    )
+    odd = [usable(*row, 100) for row in [("!", ["?"]), ("a", ["nothing in common"]), ("b.", ["b"])]]
+    rows = list(islice(odd * 6, 16))
+    progress = trainer_of(tmp_path, rows, epochs=2, batch_size=1).fit(lambda epoch: rows)
+    assert 0 < progress.history[-1]["loss"] < 100
