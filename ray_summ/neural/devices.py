@@ -30,9 +30,10 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
 
 
 def tune_memory() -> None:
-    """Two settings for the whole process, which keep a CPU quick and its memory flat."""
+    """Settings for the whole process, which keep a CPU quick and its memory flat."""
     # oneDNN keeps about a megabyte for each shape that it has met, and most never come again.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "192")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "16")  # torch's own cache in front of that one.
     # glibc would give each batch's memory back, and getting it anew takes a quarter of the time.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
