@@ -37,26 +37,35 @@ def test_a_copy_of_the_source_is_the_source_a_sentence_to_a_line(source):
     assert summary.source_spans == spans
 
 
-@pytest.mark.parametrize(
-    ("source", "words", "expected"),
-    [
-        (NEWS, "o'neill lost the iphone , sadly .", "O'Neill lost the iPhone, sadly."),
-        (NEWS, "rain closed the port of st. ives .", "Rain closed the port of St. Ives."),
-        (NEWS, ", so , ; rain fell , . . !", "So; rain fell."),
-        (NEWS, "it was £ 9 , he did n't say .", "It was £9, he didn't say."),
-        (NEWS, "so we will rebuild the us fleet .", "So we will rebuild the US fleet."),
-        (NEWS, "rain hit the players ' club .", "Rain hit the players' club."),
-        (NEWS, "harbour closed the port of st. ives .", "Harbour closed\nThe port of St. Ives."),
-        (NEWS, 'he cried " help " twice .', "He cried “help” twice."),
-        (NEWS, '" help ! " cried o\'neill .', "“Help!”\nCried O'Neill."),
-        (RUSSIAN, "мост открыли вчера в москве .", "Мост открыли вчера в Москве."),
-        (RUSSIAN, 'мэр открыл " мост " .', "Мэр открыл «мост»."),
-        (CHINESE, "gpu 快 35 % ， 很 好 。", "GPU快35%，很好。"),
-        ("오늘 비가 온다. 내일 눈이 온다.", "내일 비가 많이 온다 .", "내일 비가 많이 온다."),
-    ],
-)
-def test_new_sentences_have_the_sources_case_and_usual_spacing(source, words, expected):
-    assert write(source, words).text == expected
+def test_words_have_the_sources_case_wherever_they_land():
+    assert (
+        write(NEWS, "o'neill lost the iphone , sadly .").text == "O'Neill lost the iPhone, sadly."
+    )
+    assert (
+        write(NEWS, "so we will rebuild the us fleet .").text == "So we will rebuild the US fleet."
+    )
+    assert write(RUSSIAN, "мост открыли вчера в москве .").text == "Мост открыли вчера в Москве."
+
+
+def test_spacing_follows_the_script_and_the_mark():
+    assert write(NEWS, "it was £ 9 , he did n't say .").text == "It was £9, he didn't say."
+    assert write(NEWS, "rain hit the players ' club .").text == "Rain hit the players' club."
+    assert write(CHINESE, "gpu 快 35 % ， 很 好 。").text == "GPU快35%，很好。"
+    korean = write("오늘 비가 온다. 내일 눈이 온다.", "내일 비가 많이 온다 .")
+    assert korean.text == "내일 비가 많이 온다."
+
+
+def test_a_sentence_ends_at_a_stop_or_a_heading_and_has_no_stray_mark():
+    words = "closed the port of st. ives ."
+    assert write(NEWS, f"rain {words}").text == "Rain closed the port of St. Ives."
+    assert write(NEWS, f"harbour {words}").text == "Harbour closed\nThe port of St. Ives."
+    assert write(NEWS, ", so , ; rain fell , . . !").text == "So; rain fell."
+
+
+def test_new_quotations_take_the_sources_marks():
+    assert write(NEWS, 'he cried " help " twice .').text == "He cried “help” twice."
+    assert write(NEWS, '" help ! " rain fell .').text == "“Help!”\nRain fell."
+    assert write(RUSSIAN, 'мэр открыл " мост " .').text == "Мэр открыл «мост»."
 
 
 def test_what_is_left_open_closes_with_its_sentence():

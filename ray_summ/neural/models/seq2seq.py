@@ -35,15 +35,17 @@ class Memory(NamedTuple):
 
 
 class State(NamedTuple):
-    """All that a step leaves behind. Each is (B, Q, ...)."""
+    """All that a step leaves behind. Each is (B, Q, ...), or None if the model needs none."""
 
     hidden: Tensor
     cell: Tensor
     context: Tensor
+    """c_t, which the next step is fed."""
     inputs: Tensor | None = None
+    """u_t, which the pointer's gate reads."""
     attention: Tensor | None = None
     coverage: Tensor | None = None
-    """Attention summed over the earlier steps, where the model uses it."""
+    """Attention summed over the earlier steps."""
 
 
 class Last(NamedTuple):
