@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import boto3
@@ -23,7 +23,7 @@ import boto3
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.pipeline.corpus import MAX_WORDS, Site, rows, text
-from tests.ray_cluster import ROOT, RayCluster, kill_session, processes_in
+from tests.ray_cluster import ROOT, kill_session, ray_environment
 from tests.s3_server import S3Server, aws_settings
 
 FILES, ROWS_PER_FILE = 80, 15
@@ -36,14 +36,15 @@ class Trial:
         self.folder, self.chance = folder, random.Random(seed)
         self.s3 = S3Server(folder, "minio").start()
         stack.callback(self.s3.stop)
-        settings = aws_settings(self.s3.endpoint)
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            del os.environ[name]
-        os.environ.update(settings)
+        environment = ray_environment(folder, aws_settings(self.s3.endpoint))
+        os.environ.clear()
+        os.environ.update(environment)
         boto3.client("s3").create_bucket(Bucket="faults")
-        self.cluster = RayCluster(settings).start_head(cpus=1, dashboard=False)
-        stack.callback(self.cluster.stop)
-        self.node = self.cluster.add_worker()
+        from ray.cluster_utils import Cluster  # Ray reads its settings at import.
+
+        self.cluster = Cluster(initialize_head=True, head_node_args={"include_dashboard": False})
+        stack.callback(self.cluster.shutdown)
+        self.node = self.cluster.add_node()
         self.site, self.records = Site("s3://faults"), rows(range(FILES * ROWS_PER_FILE))
         self.results, self.driver = [], None
         stack.callback(lambda: self.driver and kill_session(self.driver))
@@ -103,7 +104,7 @@ class Trial:
         with (self.folder / "driver.log").open("wb") as log:
             self.driver = subprocess.Popen(
                 [sys.executable, ROOT / "jobs/summarize.py", *self.site.arguments, *options],
-                env=self.cluster.environment,
+                env=os.environ | {"RAY_ADDRESS": self.cluster.address},
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -127,9 +128,16 @@ class Trial:
             assert self.site.table(self.site.manifest_names()) in self.results, "A torn result."
         self.start()
 
-    def actors(self):
-        found = (processes_in(node.pid).items() for node in self.cluster.nodes)
-        return sorted(pid for each in found for pid, name in each if "MapWorker" in name)
+    def actors(self, *nodes):
+        """The ids of the job's actors, which are children of their node's raylet."""
+        found = []
+        for node in nodes or self.cluster.list_all_nodes():
+            raylet = node.all_processes["raylet"][0].process.pid
+            for child in Path(f"/proc/{raylet}/task/{raylet}/children").read_text().split():
+                with suppress(OSError):
+                    if "MapWorker" in Path(f"/proc/{child}/cmdline").read_text():
+                        found.append(int(child))
+        return found
 
     def kill_actor(self):
         self.wait(self.actors)
@@ -137,9 +145,11 @@ class Trial:
 
     def kill_node(self):
         """The job stands still while the new node starts, so that no later moment is missed."""
-        kill_session(self.node)
+        actors = self.actors(self.node)
+        self.cluster.remove_node(self.node, allow_graceful=False)
+        print(f"  it had {len(actors)} of the job's actors", flush=True)
         self.driver.send_signal(signal.SIGSTOP)
-        self.node = self.cluster.add_worker()
+        self.node = self.cluster.add_node()
         self.driver.send_signal(signal.SIGCONT)
 
     def kill_s3(self):

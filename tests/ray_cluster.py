@@ -43,44 +43,52 @@ def kill_session(process):
     process.wait()
 
 
-class RayCluster:
-    """Its nodes run in the checkout's root, and have `variables` in their environment."""
+def ray_environment(folder, variables):
+    """This process's, changed so that a Ray stays on loopback and keeps its files in `folder`."""
+    # Where this file names no provider, the head asks the clouds' metadata addresses.
+    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RAY_", "AWS_"))}
+    own = {
+        "HOME": str(folder),
+        "RAY_TMPDIR": str(folder),
+        "RAY_AUTH_TOKEN": secrets.token_hex(16),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "OMP_NUM_THREADS": "1",
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+    }
+    return inherited | variables | own
 
-    def __init__(self, variables=()):
+
+class RayCluster:
+    """One node with two CPUs, started in the checkout's root with `variables` set."""
+
+    def __init__(self, variables):
         # Not under pytest's folder: Ray's socket paths may have only about 100 characters.
         self.folder = Path(tempfile.mkdtemp(prefix="ray"))
-        self.address = f"127.0.0.1:{free_port()}"
+        self.environment = ray_environment(self.folder, variables)
         self.dashboard_port = free_port()
-        self.nodes = []
-        # Where this file names no provider, the head asks the clouds' metadata addresses.
-        (self.folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RAY_", "AWS_"))}
-        self.environment = inherited | dict(variables)
-        self.environment |= {
-            "HOME": str(self.folder),
-            "RAY_TMPDIR": str(self.folder),
-            "RAY_AUTH_TOKEN": secrets.token_hex(16),
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "OMP_NUM_THREADS": "1",
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-        }
-
-    def start_head(self, cpus=2, dashboard=True):
-        self._start(
-            "--head",
-            f"--port={self.address.split(':')[1]}",
-            f"--num-cpus={cpus}",
-            f"--include-dashboard={dashboard}",
+        self.log = self.folder / "head.log"
+        options = [
+            f"--port={free_port()}",
             f"--dashboard-port={self.dashboard_port}",
             f"--ray-client-server-port={free_port()}",
-        )
-        if dashboard:
-            self._wait(self._takes_jobs)
-        return self
-
-    def add_worker(self, cpus=1):
-        return self._start(f"--address={self.address}", f"--num-cpus={cpus}")
+            f"--dashboard-agent-listen-port={free_port()}",
+            "--min-worker-port=0",
+            "--max-worker-port=0",
+            "--num-cpus=2",
+            "--object-store-memory=100000000",
+        ]
+        with self.log.open("wb") as log:
+            self.head = subprocess.Popen(
+                [*RAY, "start", "--head", "--block", *options],
+                cwd=ROOT,
+                env=self.environment | {"PYTHONUNBUFFERED": "1"},
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self._wait(lambda: "block forever" in self.log.read_text() and self._takes_jobs())
 
     def submit(self, *command, options=()):
         """`ray job submit OPTIONS -- COMMAND`, from the checkout's root, until the job ends."""
@@ -96,30 +104,8 @@ class RayCluster:
         )
 
     def stop(self):
-        for node in reversed(self.nodes):
-            kill_session(node)
+        kill_session(self.head)
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    def _start(self, *options):
-        self.log = self.folder / f"node-{len(self.nodes)}.log"
-        common = [
-            "--object-store-memory=100000000",
-            f"--dashboard-agent-listen-port={free_port()}",
-            "--min-worker-port=0",
-            "--max-worker-port=0",
-        ]
-        with self.log.open("wb") as log:
-            node = subprocess.Popen(
-                [*RAY, "start", "--block", *common, *options],
-                cwd=ROOT,
-                env=self.environment | {"PYTHONUNBUFFERED": "1"},
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        self.nodes.append(node)
-        self._wait(lambda: "block forever" in self.log.read_text())
-        return node
 
     def _takes_jobs(self):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -132,7 +118,7 @@ class RayCluster:
     def _wait(self, ready):
         deadline = time.monotonic() + 240
         while not ready():
-            if self.nodes[-1].poll() is not None or time.monotonic() > deadline:
+            if self.head.poll() is not None or time.monotonic() > deadline:
                 log = self.log.read_text()
                 self.stop()
                 raise RuntimeError(f"Ray did not start:\n{log}")
@@ -141,9 +127,9 @@ class RayCluster:
 
 @pytest.fixture(scope="module")
 def ray_cluster(s3_server):
-    """One node with two CPUs that can reach the S3 server. See `RayCluster.submit`."""
+    """A started cluster that can reach the S3 server. See `RayCluster.submit`."""
     if sys.platform != "linux":
         pytest.skip("finds its processes in /proc")
-    cluster = RayCluster(aws_settings(s3_server.endpoint)).start_head()
+    cluster = RayCluster(aws_settings(s3_server.endpoint))
     yield cluster
     cluster.stop()

@@ -93,7 +93,7 @@ class _Actor:
             if not Path(path).exists():
                 return UserError(
                     f"The node {ray.util.get_node_ip_address()} cannot see {path}. On a cluster, "
-                    "keep the input and the output on S3 or on a disk that all nodes share."
+                    "keep the input, output and model on S3 or on a disk that all nodes share."
                 )
         try:
             return replace(self.work(shard), worker=self.name)

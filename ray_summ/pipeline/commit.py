@@ -64,7 +64,8 @@ def arrange(task: Task, parts: Sequence[Stored]) -> dict[str, Published]:
         if stored.schema != schema:
             whole = Finished.load(store, stored.part, stored.location)
             whole = replace(whole, table=conform(whole.table, schema))
-            stored = whole.save(store, stored.part.signature, stored.part.key)
+            # Under a key of its own, or the wider types would outlast the file that caused them.
+            stored = whole.save(store, stored.part.signature, key_of(stored.part.key, "widened"))
         name = task.output.published_name(place, stored.part)
         files[stored.location] = Published(name=name, rows=stored.rows, bytes=stored.size)
     return files

@@ -71,8 +71,8 @@ class Engine(ExitStack):
         from ray_summ.pipeline import actors
 
         recipe, output = self.task.recipe, self.task.output.store
-        places = [self.source.uri, output.uri_of(LOCK)]
-        paths = [place for place in places if not place.startswith("s3://")]
+        model = getattr(recipe and recipe.folder, "uri", None) or ""
+        paths = [uri for uri in (self.source.uri, output.uri_of(LOCK), model) if uri[:1] == "/"]
         gpus = actors.gpu_share(recipe, getattr(self.job, "gpus_per_actor", None))
         yield from actors.on_actors(start, shards, paths, gpus, self.job.workers)
 

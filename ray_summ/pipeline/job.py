@@ -146,7 +146,7 @@ class _Run:
             input=normalize(self.survey.job.input),
             signature=self.task.signature,
             seconds=time.perf_counter() - self.started,
-            workers=len(self.meter.workers) or 1,
+            workers=len(self.meter.workers - {""}) or 1,
             failed_files=self.failures,
         )
         if recipe:

@@ -27,14 +27,16 @@ class Meter:
         """Passes the results on, under a bar on a terminal and a line now and then in a log."""
         total = sum(shard.text_bytes for shard in shards) or 1
         done = rows = 0
-        began = spoke = time.perf_counter()
+        began = spoke = 0.0
         with tqdm(desc=label, total=total, disable=None, leave=False, bar_format=_BAR) as bar:
             for result in results:
                 self._measure(result)
                 done, rows = done + result.text_bytes, rows + result.tally.total
                 bar.set_postfix_str(plural(rows, "row") if rows else "", refresh=False)
                 bar.update(result.text_bytes)
-                if bar.disable and done and (now := time.perf_counter()) > spoke + _LINE_SECONDS:
+                now = time.perf_counter()
+                began = began or now - result.tally.microseconds / 1e6
+                if bar.disable and 0 < done < total and now > (spoke or began) + _LINE_SECONDS:
                     spoke, left = now, duration((now - began) * (total - done) / done)
                     print(f"{label}: {done / total:.0%}, about {left} left", file=sys.stderr)
                 yield result

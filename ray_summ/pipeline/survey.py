@@ -34,7 +34,7 @@ class Survey:
     def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
         """Makes every check that needs no Ray, and writes nothing."""
         task = Task.of(job)
-        _check_apart(normalize(job.input), task.output)
+        _check_places(normalize(job.input), task.output)
         files = list_inputs(job.input)
         roles = task.columns.check(files)
         return cls(job, task, files, "id" in roles, task.output.survey())
@@ -74,8 +74,13 @@ class Survey:
         return Index.of(self.task.output.store, sorted(usable))
 
 
-def _check_apart(source: str, output: Output) -> None:
+def _check_places(source: str, output: Output) -> None:
     pattern, folder = _steps(source), _steps(output.store.uri)
+    if "working_dir_files" in folder:
+        raise UserError(
+            f"The output {output.store.uri} lies in the uploaded working folder, which Ray deletes "
+            "after the job. Give an s3:// URI, or an absolute path on a shared disk."
+        )
     if pattern[: len(folder)] == folder:
         raise UserError(f"The input {source} lies in the output {output.store.uri}: part them.")
     written = [[REPORT], [output.folder, "part-0.parquet"]]

@@ -155,7 +155,7 @@ class Output:
         except BaseException:
             with suppress(UserError):
                 claim.check()
-                self.store.delete(copies.keys() - before.sizes.keys())
+                self.store.delete(self._unnamed(copies, before.manifest))
             raise
         claim.write(MANIFEST, manifest.model_dump_json(indent=1).encode())
         self.store.delete(self._unnamed(before.sizes, manifest))
@@ -167,9 +167,9 @@ class Output:
         claim.check()
         self.store.delete(spent)
 
-    def _unnamed(self, names: Iterable[str], manifest: Manifest) -> set[str]:
+    def _unnamed(self, names: Iterable[str], manifest: Manifest | None) -> set[str]:
         present = {name for name in names if name.startswith(f"{self.folder}/")}
-        return present - {file.name for file in manifest.files}
+        return present - {file.name for file in (manifest.files if manifest else ())}
 
     def _is_ours(self, name: str) -> bool:
         name = _TEMPORARY.sub(r"\1\2", name)

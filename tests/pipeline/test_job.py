@@ -89,6 +89,9 @@ def test_files_that_disagree_give_one_schema(site):
     assert table["id"].to_pylist()[19:21] == ["19", "n0"]
     assert table["size"].to_pylist() == [1] * 20 + [0.5] * 40 + [None] * 40
     assert table["rouge1"].null_count == 80
+    site.input.delete(["b.jsonl"])
+    assert site.counts(keep_column=["size"]) == (0, 60)
+    assert site.table()["id"].type == pa.int64()
 
 
 def test_chosen_columns_are_used_and_kept_columns_keep_their_types(site):
@@ -172,6 +175,12 @@ def test_an_input_and_output_that_overlap_are_refused(site, tmp_path, source, ta
     (tmp_path / "link").symlink_to(tmp_path / "in")
     with pytest.raises(UserError, match="lies in the"):
         site.run(input=f"{tmp_path}/{source}", output=f"{tmp_path}/{target}")
+
+
+def test_an_output_that_ray_would_delete_after_the_job_is_refused(site, tmp_path):
+    site.fill(rows(range(3)))
+    with pytest.raises(UserError, match="which Ray deletes"):
+        site.run(output=f"{tmp_path}/runtime_resources/working_dir_files/_ray_pkg_0/out")
 
 
 def test_an_output_may_lie_beside_the_files_of_a_glob(site):
