@@ -1,0 +1,166 @@
+"""Us and the peers on one core, from raw text to final text: ROUGE, speed and entailment.
+
+    python benchmarks/peers.py DATA [--work FOLDER] [--plot FILE]
+
+DATA holds the Parquet corpora cnndm/validation, cnndm/test, writers and bbc. The tables are printed
+and saved as FOLDER/peers.md. The peers' runs are kept in FOLDER, so a second run repeats only ours
+and a short timing of t5-small; delete FOLDER to repeat all. Needs the extras pretrained and peers.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib.figure
+import numpy as np
+import truth
+from harness import WORK, Corpus, figure, markdown, use_one_core
+from systems import Ours, Peer, Run, Work
+
+DEFAULT, BASELINE = Ours("bottom-up", "bottom-up"), Ours("lead-3", None)
+OURS = [
+    BASELINE,
+    DEFAULT,
+    Ours("selector", "selector"),
+    Ours("bottom-up, free decoding", "bottom-up", {"grounded": False}, rows=256),
+]
+CONDENSED_TOKENS = 192
+
+Runs = dict[str, Run]
+
+
+def tuned_peers(work: Work, data: Path, t5_rows: int, bart_rows: int) -> tuple[Peer, Peer]:
+    validation = Corpus.read(data / "cnndm/validation")
+    t5 = Peer("t5-small", "google-t5/t5-small", t5_rows)
+    bart = Peer("bart-large-cnn", "facebook/bart-large-cnn", bart_rows)
+    # BART's authors chose its least length on this same corpus.
+    return (
+        t5.tuned(work, validation.head(t5_rows // 5), min_lengths=[30, 60]),
+        bart.tuned(work, validation.head(bart_rows // 4), min_lengths=[56]),
+    )
+
+
+def quality_tables(name: str, corpus: Corpus, runs: Runs) -> str:
+    """One table for each size of sample, with every system that ran on all of its rows."""
+    tables = []
+    for size in sorted({len(run.summaries) for run in runs.values()}, reverse=True):
+        sample, rows = corpus.head(size), []
+        baseline = sample.rouge(runs[BASELINE.name].summaries)[:, 0]
+        for system, run in runs.items():
+            if len(run.summaries) >= size:
+                scores = sample.rouge(run.summaries)
+                margins = scores[:, 0] - baseline
+                words = np.mean([len(summary.split()) for summary in run.summaries[:size]])
+                margin = f"{margins.mean():+.1f} ± {1.96 * margins.std(ddof=1) / size**0.5:.1f}"
+                rouge = " / ".join(f"{score:.1f}" for score in scores.mean(0))
+                rows.append((system, rouge, margin, f"{words:.0f}", figure(run.rate)))
+        header = [f"{name}, {size:,} rows", "ROUGE-1 / 2 / Lsum", "ROUGE-1 over lead-3 (95%)"]
+        tables.append(markdown([*header, "words", "documents/s/core"], rows))
+    return "\n\n".join(tables)
+
+
+def side_by_side(peer: Peer, texts: list[str], rows: int) -> str:
+    """Ours is timed before and after the peer, so that both meet the same machine."""
+    ours, theirs = DEFAULT.load(), peer.load()
+    ours(texts[:8])
+    theirs(texts[:1])
+    before, between, after = Run.of(ours, texts), Run.of(theirs, texts[:rows]), Run.of(ours, texts)
+    rate = 2 * len(texts) / (before.seconds + after.seconds)
+    return (
+        f"Side by side: {DEFAULT.name} {figure(rate)} documents/s/core on {len(texts):,} rows, "
+        f"{peer.name} {figure(between.rate)} on {rows} of them: {rate / between.rate:.0f} times."
+    )
+
+
+def truth_table(work: Work, corpora: dict[str, Corpus], runs: dict[str, Runs]) -> str:
+    judged = set.intersection(*map(set, runs.values())) - {BASELINE.name}
+    rows, dropped = [], []
+    for system in sorted(judged):
+        each = [
+            truth.verdicts(work, f"{name} {system}", corpus.texts, runs[name][system])
+            for name, corpus in corpora.items()
+        ]
+        counts = sum(each[1:], each[0])
+        share = 100 * (1 - counts["not entailed"] / counts.total())
+        rows.append(
+            (system, counts.total(), counts["repeated"], counts["not entailed"], f"{share:.1f}%")
+        )
+    for name, corpus in corpora.items():
+        dropped += truth.shares_dropped(corpus.texts, runs[name][DEFAULT.name])
+    shortened = [share for share in dropped if share]
+    articles = " and ".join(f"{len(corpus.texts)} {name}" for name, corpus in corpora.items())
+    header = [f"{articles} articles", "sentences", "repeated", "not entailed", "entailed"]
+    return (
+        f"{markdown(header, rows)}\n\n{DEFAULT.name} shortened {len(shortened)} of its "
+        f"{len(dropped)} sentences, by {np.mean(shortened or 0):.0%} of their words on average."
+    )
+
+
+def plot(corpus: Corpus, runs: Runs, path: Path) -> None:
+    sample = corpus.head(min(len(run.summaries) for run in runs.values()))
+    axes = matplotlib.figure.Figure(figsize=(7, 4), layout="constrained").add_subplot()
+    for system, run in runs.items():
+        score = sample.rouge(run.summaries)[:, 0].mean()
+        if system == BASELINE.name:
+            axes.axhline(score, color="grey", linestyle=":")
+            axes.text(
+                0.99, score, system, ha="right", va="bottom", transform=axes.get_yaxis_transform()
+            )
+            continue
+        ours = any(system == each.name for each in OURS)
+        axes.scatter(run.rate, score, color="tab:blue" if ours else "tab:orange")
+        shift = (0, -14 if system == "selector" else 7)
+        axes.annotate(system, (run.rate, score), shift, textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="documents/s on one core, raw text to final text")
+    axes.set_ylabel(f"ROUGE-1, {len(sample.texts)} CNN/Daily Mail test rows")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.15)
+    axes.spines[["top", "right"]].set_visible(False)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
+        axes.figure.savefig(path, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--work", type=Path, default=WORK)
+    parser.add_argument("--plot", type=Path, default=Path("docs/speed-and-rouge.svg"))
+    parser.add_argument("--t5-rows", type=int, default=160)
+    parser.add_argument("--bart-rows", type=int, default=64)
+    parser.add_argument("--bbc-rows", type=int, default=32, help="of the odd-numbered ones")
+    parser.add_argument("--timing-rows", type=int, default=48, help="for t5-small; 0 skips it")
+    options = parser.parse_args()
+    use_one_core()
+    work, data = Work(options.work), options.data
+    t5, bart = tuned_peers(work, data, options.t5_rows, options.bart_rows)
+    settings = bart.settings | {"input_tokens": CONDENSED_TOKENS}
+    condensed = replace(bart, name=f"{bart.name}, condensed", settings=settings)
+
+    def run(name: str, corpus: Corpus, *systems: Ours | Peer) -> Runs:
+        return {system.name: system.run(work, name, corpus.texts) for system in systems}
+
+    test = Corpus.read(data / "cnndm/test")
+    cased = {
+        "writers": Corpus.read(data / "writers"),
+        "bbc": Corpus.read(data / "bbc", slice(1, None, 2)).head(options.bbc_rows),
+    }
+    on_test = run("cnndm", test, *OURS, t5, bart, condensed)
+    on_cased = {
+        "writers": run("writers", cased["writers"], *OURS, t5, bart),
+        "bbc": run("bbc", cased["bbc"], DEFAULT, t5, bart),
+    }
+    plot(test, on_test, options.plot)
+    parts = [
+        quality_tables("cnndm/test", test, on_test),
+        quality_tables("writers", cased["writers"], on_cased["writers"]),
+        "\n".join(f"- {peer.name}: {peer.settings}" for peer in (t5, bart, condensed)),
+        side_by_side(t5, test.texts, options.timing_rows) if options.timing_rows else "",
+        truth_table(work, cased, on_cased),
+    ]
+    report = "\n\n".join(filter(None, parts))
+    (options.work / "peers.md").write_text(report + "\n")
+    print(report)
+
+
+if __name__ == "__main__":
+    main()

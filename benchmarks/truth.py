@@ -1,0 +1,82 @@
+"""How many of a system's sentences their source entails, and how many it has shortened."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from systems import Run, Work
+
+from ray_summ.arrays import sums
+from ray_summ.text import parse
+
+JUDGE = "facebook/bart-large-mnli"
+
+_PREMISE_SENTENCES = 3
+
+
+def verdicts(work: Work, name: str, texts: Sequence[str], run: Run) -> Counter[str]:
+    """Counts the summaries' sentences as "repeated", "entailed" or "not entailed"."""
+    claims = [
+        claim
+        for text, summary in zip(texts, run.summaries, strict=False)
+        for claim in _claims(text, summary)
+    ]
+    new = [claim for claim in claims if claim]
+    entailed = work.kept(f"entailment/{name}", [JUDGE, new], lambda: [_entails(*c) for c in new])
+    counts = {"entailed": sum(entailed), "not entailed": len(new) - sum(entailed)}
+    return Counter(counts, repeated=len(claims) - len(new))
+
+
+def shares_dropped(texts: Sequence[str], run: Run) -> list[float]:
+    """For each source sentence that a summary draws on, the share of its words left out."""
+    shares = []
+    for text, spans in zip(texts, run.spans, strict=False):
+        document = parse([text])
+        words, kept = document.where(_is_word), np.zeros(len(document.ids), bool)
+        for start, end in spans:
+            kept |= (start <= document.starts) & (document.ends <= end)
+        taken, whole = (sums(part, document.sentence_tokens) for part in (kept & words, words))
+        shares += (1 - taken[taken > 0] / whole[taken > 0]).tolist()
+    return shares
+
+
+def _claims(text: str, summary: str) -> Iterator[tuple[str, str] | None]:
+    """Each summary sentence after the closest ones of its source; None if it repeats one."""
+    document = parse([text])
+    sentences = [text[slice(*document.sentence_span(s))] for s in document.sentences_of(0)]
+    source, lines = _words(sentences), summary.splitlines()
+    spread = Counter(word for words in source for word in set(words))
+    for line, words in zip(lines, _words(lines), strict=True):
+        # A word that few sentences have says most about which were meant.
+        closeness = [sum(1 / spread[word] for word in sorted({*words} & {*own})) for own in source]
+        closest = sorted(np.argsort(-np.array(closeness), kind="stable")[:_PREMISE_SENTENCES])
+        yield None if words in source else (" ".join(sentences[s] for s in closest), line)
+
+
+def _words(lines: list[str]) -> list[list[str]]:
+    tokens = parse(lines)
+    bounds = (tokens.text_tokens[row : row + 2] for row in range(len(lines)))
+    return [list(filter(_is_word, tokens.forms_between(*bound))) for bound in bounds]
+
+
+def _is_word(form: str) -> bool:
+    return form[-1].isalnum()
+
+
+def _entails(premise: str, hypothesis: str) -> bool:
+    tokenizer, judge = _judge()
+    pair = tokenizer(premise, hypothesis, truncation=True, max_length=1024, return_tensors="pt")
+    return judge.config.id2label[int(judge(**pair).logits.argmax())] == "entailment"
+
+
+@cache
+def _judge() -> tuple[Any, Any]:
+    from ray_summ.neural.devices import choose_device, choose_dtype, tune_memory
+    from ray_summ.neural.hub import from_pretrained
+
+    tune_memory()
+    dtype = choose_dtype("auto", choose_device("cpu"))
+    judge = from_pretrained("AutoModelForSequenceClassification", JUDGE, dtype=dtype)
+    return from_pretrained("AutoTokenizer", JUDGE), judge.requires_grad_(False)
