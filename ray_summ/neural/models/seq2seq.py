@@ -20,29 +20,29 @@ M = TypeVar("M", bound=Seq2SeqSettings)
 
 
 class Memory(NamedTuple):
-    """What all hypotheses of a document share."""
+    """What all hypotheses of a document share. Tensors are (B, N, ...)."""
 
     source: Source
     states: Tensor
     keys: Tensor
-    """Both are (B, N, 2 hidden)."""
-    copy_keys: Tensor | None = None
-    """(B, N, hidden) CopyNet's."""
-    copy_weights: Tensor | None = None
-    """(B, N) scales the copy term of a pointer-generator."""
     copy_mask: tuple[Tensor, bool] | None = None
     """The last arguments of `mask_copying`."""
+    copy_weights: Tensor | None = None
+    """Scales the copy term of a pointer-generator."""
+    copy_keys: Tensor | None = None
+    """CopyNet's tanh(h W_c)."""
 
 
 class State(NamedTuple):
-    """All that a step leaves behind. Each is (B, Q, ...), or None if the model needs none."""
+    """All that a step leaves behind. Each is (B, Q, ...), or None if the model needs none.
+
+    In the paper's terms, `context` is c_t and `inputs` is u_t.
+    """
 
     hidden: Tensor
     cell: Tensor
     context: Tensor
-    """c_t, which the next step is fed."""
     inputs: Tensor | None = None
-    """u_t, which the pointer's gate reads."""
     attention: Tensor | None = None
     coverage: Tensor | None = None
     """Attention summed over the earlier steps."""
