@@ -29,7 +29,7 @@ class BottomUpModelSettings(ModelSettings):
     """The width of the encoder's output for a word."""
     decoder: int = Field(192, ge=1)
     """The width of the decoder's LSTM."""
-    word_dropout: float = Field(0.1, ge=0, lt=1)
+    word_dropout: float = Field(0.12, ge=0, lt=1)
     """The share of a document's words that training hides, so that unknown ones do no harm."""
     dropout: float = Field(0.15, ge=0, lt=1)
     """The share of a sentence's features that training hides."""

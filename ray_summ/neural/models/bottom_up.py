@@ -30,7 +30,11 @@ class BottomUpModel(Model[BottomUpModelSettings]):
         super().__init__(settings, vocabulary)
         self.selector = Selector(settings, len(vocabulary))
         self.decoder = CopyDecoder(
-            self.selector.embedding, settings.width, settings.decoder, self.generated
+            self.selector.embed,
+            settings.embedding,
+            settings.width,
+            settings.decoder,
+            self.generated,
         )
 
     def forward(self, documents: Documents, references: Documents) -> dict[str, Tensor]:

@@ -6,6 +6,7 @@ feeding, so teacher forcing is one LSTM call; dot-product attention, told which 
 the last copy and which are already written; and CopyNet's reading of the item just copied.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -51,11 +52,18 @@ class Prediction(NamedTuple):
 class CopyDecoder(nn.Module):
     """Its methods take `generated`, the size of the vocabulary: with sentences it is END alone."""
 
-    def __init__(self, embedding: nn.Embedding, width: int, hidden: int, generated: int) -> None:
+    def __init__(
+        self,
+        embed: Callable[[Tensor], Tensor],
+        embedding: int,
+        width: int,
+        hidden: int,
+        generated: int,
+    ) -> None:
         super().__init__()
-        self.embed = embedding.forward
+        self.embed = embed
         self.initial = nn.Linear(width, 2 * hidden)
-        self.lstm = nn.LSTM(embedding.embedding_dim + width, hidden, batch_first=True)
+        self.lstm = nn.LSTM(embedding + width, hidden, batch_first=True)
         # A query, then the weights of the four terms that attention adds.
         self.query = nn.Linear(hidden, width + 4)
         self.combine = nn.Linear(hidden + width, hidden)

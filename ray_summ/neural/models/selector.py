@@ -24,6 +24,9 @@ from ray_summ.text.sentences import STOPS
 
 # The log of a usual reference's length in words: the length head learns the difference from it.
 _USUAL_LOG_LENGTH = 3.8
+# Embeddings are stored large and used scaled down, so Adam moves them slowly. At full speed the
+# rare words learn their few documents by heart within two epochs.
+_EMBEDDING_SCALE = 0.2
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Selector(nn.Module):
             nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2)
         )
         self.length_head = nn.Linear(width, 1)
-        nn.init.normal_(self.embedding.weight, std=0.3)
+        nn.init.normal_(self.embedding.weight, std=0.3 / _EMBEDDING_SCALE)
         nn.init.normal_(self.places.weight, std=0.1)
 
     def forward(self, documents: Documents, words: Ints) -> Selection:
@@ -85,7 +88,9 @@ class Selector(nn.Module):
             words = np.where(hidden[ngrams.unigrams] & ngrams.scored, UNKNOWN, words)
 
         described = tensor(features.word_features(documents, ngrams, words), like)
-        inputs = torch.addmm(take(like, words), described, self.features.weight.T)
+        inputs = torch.addmm(
+            take(like, words), described, self.features.weight.T, beta=_EMBEDDING_SCALE
+        )
         left, right = self.word_lstm(inputs, documents.sentence_tokens)
         local = torch.addmm(self.from_left(left), right, self.from_right.weight.T).relu_()
 
@@ -109,6 +114,9 @@ class Selector(nn.Module):
             unigram_again=again.float(),
             log_length=self.length_head(whole).float().squeeze(1) + _USUAL_LOG_LENGTH,
         )
+
+    def embed(self, words: Tensor) -> Tensor:
+        return self.embedding(words) * _EMBEDDING_SCALE
 
     def _read_sentences(self, documents: Documents, means: Tensor) -> Tensor:
         described, place = features.sentence_features(documents)
