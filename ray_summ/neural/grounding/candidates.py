@@ -105,6 +105,8 @@ def _readings(
         return
     start = opening(sentence, near_top=place < 3) if settings.shorten_sentences else 0
     need = needs(sentence.tokens[start:], names[start:]) if place else Needs.NOTHING
+    if start and place and not need and sentence.tokens[0] in english.JOINERS:
+        need = Needs.ANY_EARLIER
     yield [(start, size)], need, False
     if not settings.shorten_sentences or size > _LONGEST_TO_CUT:
         return

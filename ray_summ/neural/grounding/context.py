@@ -9,7 +9,7 @@ from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.sentences import QUOTES
 
 _PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
-_LEANING = english.POINTERS | english.CONJUNCTIONS | english.CONNECTIVES
+_LEANING = english.POINTERS | english.JOINERS
 
 
 class Needs(IntEnum):
@@ -21,7 +21,7 @@ class Needs(IntEnum):
     NEARBY = 3
     """It opens on a stand-in for a name, such as "the firm" or "the 27-year-old"."""
     ANY_EARLIER = 1 << 30
-    """It opens on another description that the reader is taken to know."""
+    """It has another description that the reader is taken to know."""
 
 
 def needs(tokens: Sequence[str], names: Sequence[bool]) -> Needs:
@@ -39,7 +39,20 @@ def needs(tokens: Sequence[str], names: Sequence[bool]) -> Needs:
         return Needs.PREVIOUS
     if first == "the" and (second.isdecimal() or second in english.STAND_INS):
         return Needs.NEARBY
-    return Needs.ANY_EARLIER if first == "the" and not any(names[1:4]) else Needs.NOTHING
+    return Needs.ANY_EARLIER if _assumes_the_topic(tokens, names) else Needs.NOTHING
+
+
+def _assumes_the_topic(tokens: Sequence[str], names: Sequence[bool]) -> bool:
+    if tokens[0] == "the":
+        # "The Trade Commission said" names its subject; "The American star said" does not.
+        after = next((at for at in range(1, len(tokens)) if not names[at]), 1)
+        word = tokens[after]
+        noun = word.isalpha() and not (word in ENGLISH_STOP_WORDS or english.may_be_finite(word))
+        if after == 1 or noun:
+            return True
+    return "also" in tokens or any(
+        article == "the" and noun in english.STAND_INS for article, noun in pairwise(tokens)
+    )
 
 
 def _points_back(tokens: Sequence[str]) -> bool:

@@ -61,6 +61,7 @@ class GroundedDecoding:
             actions.expected_rouge(self.beliefs),
             actions.exclusive(settings.block_trigrams),
             actions.antecedent(),
+            actions.lead_bonus(),
             actions.word_limit(settings.max_words),
             MinimumLength(1),
         ]

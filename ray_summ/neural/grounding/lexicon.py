@@ -90,7 +90,8 @@ STAND_INS = words(
     "company firm group bank club side team party organisation organization agency court school "
     "man woman boy girl pair couple duo trio victim suspect star singer actor actress player "
     "striker midfielder defender former move decision deal plan report study figure figures "
-    "problem issue incident case film show game service system technology project device site"
+    "problem issue incident case film show game service system technology project device site "
+    "airline carrier results scheme bill law attack victims band"
 )
 # "This paper", "this week" and "those who" do not point back.
 SELF_EVIDENT = words(
@@ -102,8 +103,9 @@ SELF_EVIDENT = words(
 CONJUNCTIONS = words("but and")
 CONNECTIVES = words(
     "however meanwhile yet moreover furthermore also additionally still indeed separately "
-    "elsewhere nevertheless nonetheless"
+    "further elsewhere nevertheless nonetheless"
 )
+JOINERS = CONJUNCTIONS | CONNECTIVES
 
 
 @lru_cache(1 << 16)

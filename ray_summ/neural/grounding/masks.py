@@ -19,6 +19,8 @@ from ray_summ.text import Documents
 
 # Two sentences may share this many trigrams: as many as a name of four words has.
 _SHARED_TRIGRAMS = 2
+# A text's first sentence names what the others take as known, which ROUGE cannot see.
+_LEAD_POINTS = 2.0
 
 
 class Exclusive(NamedTuple):
@@ -43,6 +45,14 @@ class Antecedent(NamedTuple):
     def apply(self, step: Step, beam: Beam) -> None:
         chosen = chosen_actions(beam, self.supports.shape[1])
         step.scores.masked_fill_(self.leans & (chosen @ self.supports == 0), -torch.inf)
+
+
+class Bonus(NamedTuple):
+    points: Tensor
+    """(B, 1, A)"""
+
+    def apply(self, step: Step, beam: Beam) -> None:
+        step.scores.add_(self.points)
 
 
 class WordLimit(NamedTuple):
@@ -109,6 +119,10 @@ class Actions:
         supports &= intact[:, :, None] | (need[:, None] != Needs.PREVIOUS)
         leans = need != Needs.NOTHING
         return Antecedent(tensor(leans[:, None], self._like), self._pairs(supports))
+
+    def lead_bonus(self) -> Bonus:
+        first = self._exists & (self._sentences == self._documents.text_sentences[:-1, None])
+        return Bonus(self._floats(first[:, None] * _LEAD_POINTS))
 
     def expected_rouge(self, beliefs: Beliefs) -> ExpectedRouge:
         ngrams, tokens = self._ngrams, self._tokens
