@@ -11,7 +11,7 @@ from ray_summ.pipeline.plan import Shard
 from ray_summ.pipeline.worker import Result
 
 _LINE_SECONDS = 30
-_BAR = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left{postfix}"
+_BAR = "{desc} {percentage:3.0f}% |{bar}| {remaining} left{postfix}"
 
 
 class Meter:
@@ -32,10 +32,12 @@ class Meter:
             for result in results:
                 self._measure(result)
                 done, rows = done + result.text_bytes, rows + result.tally.total
+                now = time.perf_counter()
+                if not began:  # The time left must not count the start of Ray again.
+                    began = now - result.tally.microseconds / 1e6
+                    bar.unpause()
                 bar.set_postfix_str(plural(rows, "row") if rows else "", refresh=False)
                 bar.update(result.text_bytes)
-                now = time.perf_counter()
-                began = began or now - result.tally.microseconds / 1e6
                 if bar.disable and 0 < done < total and now > (spoke or began) + _LINE_SECONDS:
                     spoke, left = now, duration((now - began) * (total - done) / done)
                     print(f"{label}: {done / total:.0%}, about {left} left", file=sys.stderr)

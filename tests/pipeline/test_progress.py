@@ -1,0 +1,26 @@
+import sys
+import time
+
+from ray_summ.pipeline import progress
+from ray_summ.pipeline.worker import Result
+
+
+def watch(seconds):
+    results = [Result("", 100) for _ in range(4)]
+    paced = (time.sleep(seconds) or result for result in results)
+    assert list(progress.Meter().watch("summaries", results, paced)) == results
+
+
+def test_a_terminal_gets_a_bar_with_the_time_left(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    watch(0.15)
+    assert any("75% |" in line and "left" in line for line in capsys.readouterr().err.split("\r"))
+
+
+def test_a_log_gets_a_plain_line_now_and_then(capsys, monkeypatch):
+    watch(0)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "_LINE_SECONDS", -1)
+    watch(0)
+    lines = capsys.readouterr().err.splitlines()
+    assert [line.split(",")[0] for line in lines] == [f"summaries: {n}%" for n in (25, 50, 75)]
