@@ -28,7 +28,8 @@ class Meter:
         total = sum(shard.text_bytes for shard in shards) or 1
         done = rows = 0
         began = spoke = 0.0
-        with tqdm(desc=label, total=total, disable=None, leave=False, bar_format=_BAR) as bar:
+        bar = tqdm(desc=label, total=total, miniters=1, disable=None, leave=False, bar_format=_BAR)
+        with bar:
             for result in results:
                 self._measure(result)
                 done, rows = done + result.text_bytes, rows + result.tally.total
