@@ -9,20 +9,16 @@ from collections.abc import Iterable, Iterator
 
 from spacy.tokens import Doc, Token
 
+from ray_summ.text import english
 from ray_summ.text.language import words
 
-_NEGATIONS = words(
-    "no not n't n’t never none nor neither nobody nothing nowhere without hardly scarcely barely "
-    "rarely seldom deny denies denied denying dispute disputes disputed false falsely wrongly"
+_NEGATIONS = english.NEGATIONS | {"n’t"}
+_CONDITIONS = english.CONDITIONS | words(
+    "excludes only subject conditional otherwise least adjusted compared measured"
 )
-_CONDITIONS = words(
-    "if unless until whether provided providing assuming supposing depending pending barring "
-    "except excluding excludes only subject conditional otherwise least adjusted compared measured"
-)
-_HEDGES = words(
-    "allegedly alleged reportedly supposedly apparently perhaps possibly probably maybe likely "
-    "unconfirmed rumoured rumored according citing quoting claim claims claimed claiming "
-    "believe believes believed said says say saying told"
+_HEDGES = english.HEDGES | words(
+    "alleged likely unconfirmed rumoured rumored according citing quoting claim claims claimed "
+    "claiming believe believes believed said says say saying told"
 )
 _SAYING = words("said says added told announced reported confirmed revealed")
 # No cut holds one of these: it may bear on the rest of the sentence.
@@ -34,7 +30,7 @@ _NARROWED = (_NEGATIONS | _CONDITIONS) | words(
 )
 _NARROWED_TAGS = words("MD JJS RBS JJR RBR")
 
-_RELATIVES = words("which who whom whose where")
+_RELATIVES = english.RELATIVES | {"where"}
 _OPENERS = words("however meanwhile moreover furthermore nevertheless nonetheless indeed also")
 _FILLERS = words("also very really actually extremely hugely indeed")
 _ORNAMENTS = words(
@@ -42,7 +38,7 @@ _ORNAMENTS = words(
     "thrilling magnificent stylish lavish hefty whopping"
 )
 _CIRCUMSTANCES = words("after following despite amid because while although")
-_DAYS = words("monday tuesday wednesday thursday friday saturday sunday yesterday")
+_DAYS = english.WEEKDAYS | {"yesterday"}
 # These say little without their circumstance: "The move came after ...".
 _LIGHT_VERBS = words(
     "was were been came come happened occurred went gone named looked began begun started made "

@@ -14,7 +14,7 @@ from ray_summ.pipeline.settings import EvaluateJob, SummarizeJob
 from ray_summ.pipeline.task import Task
 from ray_summ.storage.cache import Index
 from ray_summ.storage.inputs import InputFile, list_inputs
-from ray_summ.storage.inputs.listing import _matches
+from ray_summ.storage.inputs.listing import matches
 from ray_summ.storage.output import REPORT, Contents, Output, Part, Published
 from ray_summ.storage.store import normalize
 
@@ -84,7 +84,7 @@ def _check_places(source: str, output: Output) -> None:
     if pattern[: len(folder)] == folder:
         raise UserError(f"The input {source} lies in the output {output.store.uri}: part them.")
     written = [[REPORT], [output.folder, "part-0.parquet"]]
-    if folder[: len(pattern)] == pattern or any(_matches(pattern, folder + w) for w in written):
+    if folder[: len(pattern)] == pattern or any(matches(pattern, folder + w) for w in written):
         raise UserError(
             f"The output {output.store.uri} lies in the input {source}, so the next run would "
             "read it as input. Choose a folder outside."

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ray_summ.arrays import Bools, Ints, bounds_of, owners, padded, ranges, sums
-from ray_summ.neural.grounding import lexicon as english
 from ray_summ.neural.grounding.context import Needs, needs
 from ray_summ.neural.grounding.cuts import Range, Sentence, find_cuts, opening
 from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.settings import BottomUpSettings
-from ray_summ.text import Documents
+from ray_summ.text import Documents, english
 from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.sentences import CLOSERS, STOPS
 from ray_summ.text.tokens import TOUCHING

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from itertools import pairwise
 
-from ray_summ.neural.grounding import lexicon as english
+from ray_summ.text import english
 from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.sentences import QUOTES
 
@@ -82,8 +82,8 @@ def _has_loose_pronoun(tokens: Sequence[str], names: Sequence[bool]) -> bool:
             )
             if not (described or any(names[:at])):
                 return True
-        elif ENGLISH_STOP_WORDS.issuperset(filter(str.isalpha, before)):
-            return True
-        elif set_off and not any(map(english.may_be_finite, before)):  # On Monday, they ...
+        elif ENGLISH_STOP_WORDS.issuperset(filter(str.isalpha, before)) or (
+            set_off and not any(map(english.may_be_finite, before))
+        ):
             return True
     return False

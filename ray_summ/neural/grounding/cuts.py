@@ -6,7 +6,7 @@ The rules are cautious: a cut that is missed costs a little ROUGE, and a wrong o
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ray_summ.neural.grounding import lexicon as english
+from ray_summ.text import english
 from ray_summ.text.language import words
 
 Range = tuple[int, int]
@@ -26,11 +26,9 @@ _BARE_TAIL_OPENERS = words(
 _TAIL_MARKS = _BARE_TAIL_OPENERS | {",", ";"}
 _NOT_GERUNDS = words(
     "according during nothing something anything everything morning evening king spring thing "
-    "depending pending barring including beijing"
+    "including beijing"
 )
-_HEDGES = words(
-    "allegedly reportedly apparently supposedly perhaps possibly probably maybe only or"
-)
+_HEDGES = english.HEDGES | {"only", "or"}
 _PRONOUNS = words("he she it they")
 _SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
 _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")

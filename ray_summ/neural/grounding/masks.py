@@ -16,7 +16,6 @@ from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.search.beam import Beam, Step
 from ray_summ.text import Documents
 
-
 # Two sentences may share this many trigrams: as many as a name of four words has.
 _SHARED_TRIGRAMS = 2
 # A text's first sentence names what the others take as known, which ROUGE cannot see.

@@ -57,12 +57,12 @@ def _glob(location: str) -> list[InputFile]:
 def _search(folder: str, pattern: list[str]) -> list[InputFile]:
     def skip(name: str) -> bool:
         log = _TABLE_LOG.search(name)
-        if log and _matches(pattern, name[: log.end(1)].split("/")):
+        if log and matches(pattern, name[: log.end(1)].split("/")):
             raise UserError(
                 f"{folder} holds a Delta Lake or Hudi table, whose files include deleted rows. "
                 "Export it to plain Parquet."
             )
-        return bool(_HIDDEN.search(name)) or not _matches(pattern, name.split("/"))
+        return bool(_HIDDEN.search(name)) or not matches(pattern, name.split("/"))
 
     if Path(folder).is_file():
         return []
@@ -71,15 +71,15 @@ def _search(folder: str, pattern: list[str]) -> list[InputFile]:
     return [InputFile(store, *entry) for entry in store.list(prefix, skip)]
 
 
-def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
+def matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
     """A matched folder brings all that it holds. A path that ends in "" is a folder to search."""
     if not pattern or list(path) == [""]:
         return True
     if not path:
         return False
     if pattern[0] == "**":
-        return _matches(pattern[1:], path) or _matches(pattern, path[1:])
-    return fnmatchcase(path[0], pattern[0]) and _matches(pattern[1:], path[1:])
+        return matches(pattern[1:], path) or matches(pattern, path[1:])
+    return fnmatchcase(path[0], pattern[0]) and matches(pattern[1:], path[1:])
 
 
 def _check_formats(files: list[InputFile]) -> None:

@@ -1,4 +1,4 @@
-"""The English words that grounding looks for. In other languages it finds none, and cuts nothing."""
+"""The English words that decide what a sentence can lose, and what it leans on."""
 
 from functools import lru_cache
 
@@ -31,9 +31,13 @@ SAYING = words(
 )
 NEGATIONS = words(
     "not n't no never none nor neither nothing nobody without hardly barely scarcely rarely deny "
-    "denies denied denying refuse refuses refused fail fails failed unable false falsely wrongly"
+    "denies denied denying refuse refuses refused fail fails failed unable false falsely wrongly "
+    "nowhere seldom dispute disputes disputed"
 )
-CONDITIONS = words("if unless until till provided providing assuming except excluding whether")
+CONDITIONS = words(
+    "if unless until till provided providing assuming except excluding whether supposing depending pending barring"
+)
+HEDGES = words("allegedly reportedly apparently supposedly perhaps possibly probably maybe")
 # What follows one of these is measured against the rest of the clause, which so cannot be cut.
 COMPARISONS = words(
     "first last only most least more less fewer than best worst better worse likely unlikely twice "
@@ -60,9 +64,9 @@ TIME_UNITS = words(
     "second seconds minute minutes hour hours day days week weeks month months year years decade "
     "decades moment moments night morning shortly soon just immediately long only even right"
 )
-CALENDAR = words(
-    "monday tuesday wednesday thursday friday saturday sunday january february march april may "
-    "june july august september october november december"
+WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")
+CALENDAR = WEEKDAYS | words(
+    "january february march april may june july august september october november december"
 )
 
 PERSONAL = words("he she him her his hers")
@@ -94,10 +98,9 @@ STAND_INS = words(
     "airline carrier results scheme bill law attack victims band"
 )
 # "This paper", "this week" and "those who" do not point back.
-SELF_EVIDENT = words(
+SELF_EVIDENT = WEEKDAYS | words(
     "paper work study article report week weekend month year season summer winter spring autumn "
-    "morning afternoon evening days who of with in time monday tuesday wednesday thursday "
-    "friday saturday sunday term"
+    "morning afternoon evening days who of with in time term"
 )
 # These join a sentence to the last one and add nothing to its claim. The second kind needs a comma.
 CONJUNCTIONS = words("but and")
