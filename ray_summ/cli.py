@@ -55,7 +55,9 @@ def _option(name: str, field: FieldInfo) -> click.Option:
     if isinstance(kind, types.UnionType):
         kind = get_args(kind)[0]
     extras: dict[str, Any] = {}
-    if get_origin(kind) is Literal:
+    if kind is bool:
+        extras["is_flag"] = True  # Never False: to click, that makes an option's value optional.
+    elif get_origin(kind) is Literal:
         extras["type"] = click.Choice(get_args(kind))
     elif kind in (int, float):
         extras["type"] = kind
@@ -65,7 +67,6 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         [f"--{name.replace('_', '-')}"],
         help=field.description,
         required=field.is_required(),
-        is_flag=kind is bool,
         multiple=get_origin(kind) is tuple,
         **extras,
     )

@@ -85,3 +85,14 @@ def test_compare_gives_each_method_its_own_settings(site):
     assert "all 40 rows" in table
     assert "setting beam" in invoke(*compare, "--set=beam=2").stderr
     assert "no method 'best'" in invoke(*compare, "--method=best").stderr
+
+
+@pytest.mark.parametrize("option", ["--group-column", "--max-words", "--keep-column", "--model"])
+def test_an_option_without_its_value_is_refused(site, option):
+    result = summarize(site, option)
+    assert (result.exit_code, site.output.list()) == (2, [])
+    assert f"'{option}' requires an argument" in result.stderr
+
+
+def test_a_value_may_start_with_a_dash(site):
+    assert summarize(site, "--method=mmr", "--query", "-5 degrees").exit_code == 0
