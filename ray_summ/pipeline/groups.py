@@ -127,8 +127,14 @@ class Bucket:
 
 
 def _names(table: pa.Table) -> list[str | None]:
-    """As text, since a CSV file's "7" and a Parquet file's 7 are one group. Blank is no group."""
-    return [None if value in (None, "") else str(value) for value in table[GROUP].to_pylist()]
+    return list(map(_name, table[GROUP].to_pylist()))
+
+
+def _name(value: object) -> str | None:
+    """As text, since CSV's "7", Parquet's 7 and pandas's 7.0 are one group. Blank is no group."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if value is None or not str(value).strip() else str(value)
 
 
 def _natural(value: object) -> tuple[str, str]:

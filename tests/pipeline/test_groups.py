@@ -59,6 +59,15 @@ def test_a_group_may_span_formats_and_have_members_with_no_text(site):
     assert [member["id"] for member in found["the group is null"]["members"]] == ["4"]
 
 
+def test_a_group_stays_whole_where_a_missing_value_made_one_files_numbers_floats(site):
+    for name, topics in (("a", [7, 8]), ("b", [7.0, None]), ("c", ["8", " "])):
+        records = [{"topic": topic, "text": text(name, 40)} for topic in topics]
+        site.input.write(f"{name}.parquet", parquet(records))
+    site.run(group_column="topic", shard_mb=0.001)
+    found = [(row["error"] or row["id"], len(row["members"])) for row in site.table().to_pylist()]
+    assert sorted(found) == [("7", 2), ("8", 2), ("the group is null", 2)]
+
+
 def test_a_group_past_the_limit_fails_alone(site, monkeypatch):
     monkeypatch.setattr(groups, "MAX_CHARACTERS", 2000)
     site.input.write("a.jsonl", json_lines(r | {"topic": min(r["id"], 1)} for r in rows(range(30))))
