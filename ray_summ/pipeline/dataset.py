@@ -61,7 +61,7 @@ def _summarize(batch: pa.Table, chosen: Recipe, columns: Columns) -> pa.Table:
     queries = columns.queries(cells.get("query"), len(batch))
     actors.hide_other_gpus()
     added = summary_columns(guarded(summarizer_of(chosen), cells["text"], queries))
-    names = [carried_name(name) if name in added else name for name in batch.column_names]
+    names = [carried_name(n, batch.column_names) if n in added else n for n in batch.column_names]
     return pa.table([*batch.columns, *added.values()], [*names, *added])
 
 

@@ -24,9 +24,13 @@ Failures = dict[str, str]
 """Why each file could not be read."""
 
 
-def carried_name(name: str) -> str:
-    """An input column's name in the output, where some are taken."""
-    return f"input_{name}" if name.lower() in _OUTPUT_COLUMNS else name
+def carried_name(name: str, others: Sequence[str]) -> str:
+    """An input column's name in the output, where some are taken, as are the `others` carried."""
+    if name.lower() in _OUTPUT_COLUMNS:
+        name = f"input_{name}"
+        while name in others:
+            name = f"input_{name}"
+    return name
 
 
 @dataclass(frozen=True)
@@ -128,7 +132,8 @@ class Columns:
         wanted = list(dict.fromkeys([id_column, *roles.values()]))
         batches = []
         for table in inputs.read(piece, wanted, [name for name in self.keep if name not in wanted]):
-            carried = {"id": table[id_column]} | {carried_name(n): table[n] for n in self.keep}
+            carried = {"id": table[id_column]}
+            carried |= {carried_name(name, self.keep): table[name] for name in self.keep}
             if "group" in roles:
                 carried[GROUP] = table[roles["group"]]
             cells = {

@@ -105,6 +105,13 @@ def test_chosen_columns_are_used_and_kept_columns_keep_their_types(site):
     assert row["input_summary"] == record["summary"]
 
 
+def test_a_kept_column_that_is_renamed_does_not_replace_another(site):
+    site.fill([{"text": text(1), "summary": "last", "input_summary": "first"}])
+    site.run(keep_column=["summary", "input_summary"])
+    [row] = site.table().to_pylist()
+    assert (row["input_input_summary"], row["input_summary"]) == ("last", "first")
+
+
 def test_a_query_reaches_the_method_and_is_part_of_what_is_reused(site):
     source = f"{text(1)} Penguins nest on the cold beach. {text(2)} Volcanoes shook the island."
     records = [{"text": source, "ask": "penguins"}, {"text": source, "ask": "volcanoes"}]
