@@ -92,13 +92,13 @@ class Columns:
         problem = UserError(f"The input {files[0].store.uri} has no rows.")
         for file in files:
             try:
-                names = inputs.columns(file).names
+                schema = inputs.columns(file)
             except CorruptInput as error:
                 problem = error
                 continue
-            if names:
-                inputs.resolve(names, self.keep, where=file.uri)
-                return self._roles(names, file)
+            if schema.names:
+                inputs.resolve(schema.names, self.keep, where=file.uri)
+                return self._roles(schema, file)
         raise problem
 
     def read(self, pieces: Sequence[Piece]) -> tuple[Rows, Failures]:
@@ -119,15 +119,26 @@ class Columns:
             return [self.query] * count
         return cells and [None if cell is None else str(cell) for cell in cells]
 
-    def _roles(self, names: Sequence[str], file: InputFile) -> dict[str, str]:
-        found = inputs.resolve(names, self.required.values(), self.optional.values(), file.uri)
-        wanted = self.optional | self.required
-        return {role: name for role, name in wanted.items() if name in found}
+    def _roles(self, schema: pa.Schema, file: InputFile) -> dict[str, str]:
+        required, optional = self.required, self.optional
+        found = inputs.resolve(schema.names, required.values(), optional.values(), file.uri)
+        roles = {}
+        for role, name in (optional | required).items():
+            if name not in found:
+                continue
+            if role in ("id", "group") or not inputs.is_nested(schema.field(found[name]).type):
+                roles[role] = name
+            elif role in required:
+                raise UserError(
+                    f"{file.uri}: the column {name!r} holds objects or nested lists. "
+                    f"A {role} is a string or a list of strings."
+                )
+        return roles
 
     def _batches(self, piece: Piece) -> list[Rows]:
-        if not (names := inputs.columns(piece.file).names):
+        if not (schema := inputs.columns(piece.file)).names:
             return []
-        roles = self._roles(names, piece.file)
+        roles = self._roles(schema, piece.file)
         id_column = roles.pop("id", DEFAULT_ID)
         wanted = list(dict.fromkeys([id_column, *roles.values()]))
         batches = []

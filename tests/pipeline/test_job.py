@@ -112,6 +112,17 @@ def test_a_kept_column_that_is_renamed_does_not_replace_another(site):
     assert (row["input_input_summary"], row["input_summary"]) == ("last", "first")
 
 
+@pytest.mark.parametrize(("name", "saved"), [("a.jsonl", json_lines), ("a.parquet", parquet)])
+def test_objects_are_neither_summarized_nor_scored_against(site, name, saved):
+    record = {"id": {"n": 1}, "text": text(1), "body": {"en": "A."}, "reference": [{"en": "A."}]}
+    site.input.write(name, saved([record]))
+    for column in ({"text_column": "body"}, {"reference_column": "reference"}):
+        with pytest.raises(UserError, match="holds objects"):
+            site.run(**column)
+    report = site.run(keep_column=["body"])
+    assert (report["rows"]["computed"], report["scored_rows"]) == (1, 0)
+
+
 def test_a_query_reaches_the_method_and_is_part_of_what_is_reused(site):
     source = f"{text(1)} Penguins nest on the cold beach. {text(2)} Volcanoes shook the island."
     records = [{"text": source, "ask": "penguins"}, {"text": source, "ask": "volcanoes"}]

@@ -35,6 +35,12 @@ def resolve(
     return found
 
 
+def is_nested(kind: pa.DataType) -> bool:
+    """Whether it is more than a plain value or a list of them."""
+    item = getattr(kind, "value_type", kind)
+    return kind == pa.json_() or pa.types.is_map(kind) or pa.types.is_nested(item)
+
+
 def texts(column: pa.Array | pa.ChunkedArray) -> list[Any]:
     """Each cell as a string; a list of paragraphs or sentences is joined by line breaks.
 

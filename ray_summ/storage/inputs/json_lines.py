@@ -37,7 +37,7 @@ def columns(file: InputFile) -> pa.Schema:
     except CorruptInput:
         if not cells:  # Otherwise it is for the piece that holds the line to report.
             raise
-    return pa.schema({key: _array(values).type for key, values in cells.items()})
+    return pa.schema({key: _type(values) for key, values in cells.items()})
 
 
 def split(file: InputFile, target_bytes: int) -> list[Piece]:
@@ -75,6 +75,13 @@ def _get(record: Record, name: str) -> Any:
     if name in record:
         return record[name]
     return next((record[key] for key in record if plain(key) == plain(name)), None)
+
+
+def _type(values: list[Any]) -> pa.DataType:
+    """JSON for a key with no text but that of objects and lists, so that it is not summarized."""
+    kind = _array(values).type
+    written = kind == pa.string() and all(isinstance(v, dict | list | None) for v in values)
+    return pa.json_() if written else kind
 
 
 def _array(values: list[Any]) -> pa.Array:
