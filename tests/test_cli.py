@@ -84,6 +84,8 @@ def test_compare_gives_each_method_its_own_settings(site):
     assert {line.split()[0] for line in table.splitlines()[1:4]} == {"lead", "mmr", "(lead-3)"}
     assert "all 40 rows" in table
     assert "setting beam" in invoke(*compare, "--set=beam=2").stderr
+    assert "takes no query" in invoke(*compare, "--query=storm").stderr
+    assert "no model.json" in invoke(*compare, "--method=selector", "--model=nowhere").stderr
     assert "no method 'best'" in invoke(*compare, "--method=best").stderr
 
 

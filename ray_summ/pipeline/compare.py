@@ -14,6 +14,7 @@ from ray_summ.pipeline.account import list_failures
 from ray_summ.pipeline.plan import split_all
 from ray_summ.pipeline.rows import Columns, Failures, Rows
 from ray_summ.pipeline.settings import Comparison
+from ray_summ.pipeline.task import check_takes_query
 from ray_summ.pipeline.worker import guarded, strings
 from ray_summ.storage.inputs import list_inputs
 
@@ -50,7 +51,11 @@ def _recipes(choices: Comparison) -> list[Recipe]:
         if choices.method and method not in models:
             recipe(method, choices.model)  # Raises, with the reason.
     if choices.model and not any(models.values()):
-        raise UserError(f"None of these methods can run a model at {choices.model}.")
+        # Raises, with the reason.
+        recipe(max(models, key=lambda method: METHODS[method].uses_model), choices.model)
+    asked = choices.query is not None or choices.query_column
+    if asked and not any(METHODS[method].uses_query for method in models):
+        check_takes_query(min(models))
     settings = choices.method_settings()
     known = {method: settings.keys() & METHODS[method].settings.model_fields for method in models}
     if unused := set(settings).difference(*known.values()):
