@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
+from itertools import compress
 from typing import Any, cast
 
 from ray_summ.errors import UserError
@@ -20,6 +21,8 @@ from ray_summ.summary import Summary
 from ray_summ.text import Documents
 
 _USUAL_WINDOW = 512
+# The share of a text's tokens that may be unknown. With more, as T5 has in Russian, it garbles.
+_MOST_UNKNOWN = 0.1
 
 
 class Pretrained(Summarizer[PretrainedSettings]):
@@ -46,8 +49,14 @@ class Pretrained(Summarizer[PretrainedSettings]):
             self.batch_tokens *= 8
 
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
-        generated = self.generate(condense(documents, self.selector, self._count, self.room))
-        return write(documents, generated, self.settings.max_words, self.name)
+        texts = condense(documents, self.selector, self._count, self.room)
+        unknown = self.tokenizer.unk_token_id
+        readable = [row.count(unknown) <= _MOST_UNKNOWN * len(row) for row in self._encode(texts)]
+        results = iter(self.generate(list(compress(texts, readable))) if any(readable) else [])
+        generated = [next(results) if known else ("", True) for known in readable]
+        summaries = write(documents, generated, self.settings.max_words, self.name)
+        refusal = self.failure("the model's vocabulary cannot spell this text")
+        return [each if known else refusal for each, known in zip(summaries, readable, strict=True)]
 
     def generate(self, texts: Sequence[str]) -> list[tuple[str, bool]]:
         """What the model writes for the first `window` tokens of each, and whether it finished."""

@@ -65,7 +65,7 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("engine", ["ctranslate2", "transformers"])
 def test_a_folder_summarizes_texts_far_beyond_its_window(bart, engine):
-    texts = [ARTICLE * 30, "Too short.", "A \ud83d </s> here. " * 40, "unbroken " * 500]
+    texts = [ARTICLE * 30, "Too short.", "The \ud83d" + " barrier" * 90, "the " * 500]
     summaries = ray_summ.load("pretrained", bart, engine=engine).summarize(texts)
     line = "The barrier closed."
     assert [summary.text for summary in summaries] == [line, "Too short.", line, line]
@@ -76,6 +76,13 @@ def test_a_summary_that_max_length_cuts_off_is_an_error_not_half_a_sentence(bart
     summarizer = ray_summ.load("pretrained", bart, engine=engine, max_length=3)
     assert summarizer.generate([ARTICLE]) == [("The barrier", False)]
     assert "no whole sentence" in summarizer.summarize([ARTICLE])[0].error
+
+
+def test_a_text_that_the_model_cannot_spell_gets_an_error_not_garbage(bart):
+    russian = Path("examples/night-train.txt").read_text()
+    refused, written = ray_summ.load("pretrained", bart).summarize([russian, ARTICLE])
+    assert "cannot spell" in refused.error
+    assert written.text == "The barrier closed."
 
 
 def test_pegasus_runs_on_ctranslate2(tmp_path):
@@ -183,6 +190,7 @@ def test_more_input_than_the_model_has_positions_for_is_refused(bart):
 def test_t5_small_summarizes_with_its_own_prefix_and_settings(engine):
     t5 = ray_summ.load("pretrained", "google-t5/t5-small", engine=engine, input_tokens=200)
     assert (t5.prefix, t5.search.num_beams, t5.search.min_length) == ("summarize: ", 4, 30)
+    assert t5.summarize([Path("examples/night-train.txt").read_text()])[0].error
     texts = [ARTICLE, OTHER]
     for text, point, summary in zip(texts, ["barrier", "seed"], t5.summarize(texts), strict=True):
         assert point in summary.text
