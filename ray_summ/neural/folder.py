@@ -83,7 +83,13 @@ def write_folder(
     files = {part: _name(part, data) for part, data in parts.items()}
     for part, name in files.items():
         store.write(name, parts[part])
-    index = dict(format=FORMAT, network=network, settings=settings, files=files, training=training)
+    index = {
+        "format": FORMAT,
+        "network": network,
+        "settings": settings,
+        "files": files,
+        "training": training,
+    }
     store.write(INDEX, (json.dumps(index, indent=2) + "\n").encode())
     store.delete({name for name, *_ in store.list() if is_part(name)} - set(files.values()))
 

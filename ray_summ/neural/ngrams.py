@@ -52,5 +52,5 @@ class Ngrams:
 
 
 def repeats(numbers: Ints) -> tuple[Ints, Ints]:
-    """For each token, how often its n-gram occurs in the text, and the token where it first does."""
+    """For each token, how often its n-gram occurs in the text, and where it first does."""
     return np.bincount(numbers)[numbers], firsts(numbers)[numbers]

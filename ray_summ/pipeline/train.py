@@ -136,7 +136,13 @@ def _train(plan: Plan, training: "Dataset", validation: list[Example], can_grow:
     size = sum(parameter.numel() for parameter in model.parameters())
     _say(f"Training {size:,} parameters on {rows:,} documents, with {workers} worker(s).")
     with _relayed() as messages:
-        shared = dict(plan=plan, model=model, validation=validation, rows=rows, messages=messages)
+        shared = {
+            "plan": plan,
+            "model": model,
+            "validation": validation,
+            "rows": rows,
+            "messages": messages,
+        }
         TorchTrainer(
             _work,
             train_loop_config={"shared": ray.put(shared)},

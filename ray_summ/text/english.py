@@ -35,7 +35,8 @@ NEGATIONS = words(
     "nowhere seldom dispute disputes disputed"
 )
 CONDITIONS = words(
-    "if unless until till provided providing assuming except excluding whether supposing depending pending barring"
+    "if unless until till provided providing assuming except excluding whether "
+    "supposing depending pending barring"
 )
 HEDGES = words("allegedly reportedly apparently supposedly perhaps possibly probably maybe")
 # What follows one of these is measured against the rest of the clause, which so cannot be cut.

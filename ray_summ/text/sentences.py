@@ -7,7 +7,6 @@ from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
 from ray_summ.text.language import words
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, SPACED, TOUCHING, Tokens
 
-
 _UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
 STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
 QUOTES = words("\" '")

@@ -12,28 +12,7 @@ import ray_summ
 from ray_summ.cli import main
 from ray_summ.neural.settings import TrainJob
 from ray_summ.neural.training.plan import Plan
-from tests.neural.training.corpus import TINY, examples
-
-CONFIG = {
-    "epochs": 3,
-    "batch_size": 8,
-    "learning_rate": 0.02,
-    "validate_every": 160,
-    "patience": 99,
-    "model": TINY,
-    "summarize": {"max_words": 6},
-}
-
-
-def corpus_lines():
-    rows = [{"text": text, "reference": references} for text, references in examples(339)]
-    return "\n".join(map(json.dumps, [*rows, {"text": "", "reference": ["Nothing."]}]))
-
-
-def assert_has_learned(model):
-    unseen = examples(20, seed=1)
-    summaries = ray_summ.load(model=str(model), max_words=6).summarize(text for text, _ in unseen)
-    assert sum([s.text] == row.references for s, row in zip(summaries, unseen, strict=True)) >= 18
+from tests.neural.training.corpus import CONFIG, assert_has_learned, corpus_lines
 
 
 @pytest.fixture

@@ -209,9 +209,10 @@ def _attribution(sentence: Sentence, commas: list[int]) -> int:
     tokens = sentence.tokens
     for comma, end in zip(commas, [*commas[1:], sentence.stop], strict=False):
         part = tokens[comma + 1 : end]
-        if part and part[0] not in _CLAUSE_OPENERS and not english.SAYING.isdisjoint(part):
-            if any(map(english.may_be_finite, tokens[:comma])) or part[0] == "according":
-                return comma
+        if english.SAYING.isdisjoint(part) or part[0] in _CLAUSE_OPENERS:
+            continue
+        if any(map(english.may_be_finite, tokens[:comma])) or part[0] == "according":
+            return comma
     return sentence.stop
 
 

@@ -1,4 +1,4 @@
-"""The training loop. It is data-parallel when torch.distributed is initialised, and needs no Ray."""
+"""The training loop: data-parallel when torch.distributed is initialised. It needs no Ray."""
 
 import copy
 import random

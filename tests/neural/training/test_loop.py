@@ -16,7 +16,7 @@ from tests.neural.training.corpus import TINY, examples
 
 
 def trainer_of(folder, rows, said=None, run=None, **settings):
-    usual = dict(epochs=4, batch_size=16, learning_rate=0.02, validate_every=160)
+    usual = {"epochs": 4, "batch_size": 16, "learning_rate": 0.02, "validate_every": 160}
     torch.manual_seed(0)
     model = build_model("bottom-up", TINY, count_vocabulary(rows, 100, 100))
     settings = TrainingSettings(**usual | {"summarize": {"max_words": 6}} | settings)
@@ -64,13 +64,13 @@ def test_a_rerun_goes_on_from_the_checkpoint_with_its_weights_and_moments(tmp_pa
 
 def test_training_stops_when_rouge_stops_rising(tmp_path):
     rows, said = examples(32), []
-    stuck = dict(epochs=99, learning_rate=1e-12, validate_every=32, patience=2)
+    stuck = {"epochs": 99, "learning_rate": 1e-12, "validate_every": 32, "patience": 2}
     assert trainer_of(tmp_path, rows, said, **stuck).fit(lambda epoch: rows).documents == 96
     assert "no better ROUGE in 2 validations" in said[-1]
 
 
 def test_training_stops_when_the_time_is_spent_and_leaves_a_model(tmp_path):
-    rows, budget = examples(160), dict(max_seconds=3, clock=count().__next__)
+    rows, budget = examples(160), {"max_seconds": 3, "clock": count().__next__}
     assert trainer_of(tmp_path, rows, run=budget).fit(lambda epoch: rows).steps == 3
     assert ray_summ.load(model=str(tmp_path), max_words=6).summarize([rows[0].text])[0].text
 
