@@ -2,6 +2,8 @@
 
 import datetime
 import json
+import socket
+import sys
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +13,7 @@ import pytest
 import ray_summ
 from ray_summ import UserError
 from ray_summ.extractive.lead import Lead
+from ray_summ.pipeline import task
 from ray_summ.pipeline.job import run
 from ray_summ.pipeline.settings import EvaluateJob
 from tests.pipeline.corpus import MAX_WORDS, Site, expected, json_lines, parquet, rows, text
@@ -43,6 +46,24 @@ def test_the_default_method_runs_and_its_picture_survives_an_unchanged_run(site)
     assert any(explained.values())
     assert site.counts(method="bottom-up") == (0, 5)
     assert json.loads(site.output.read("_work/totals.json"))["explanations"] == explained
+
+
+def test_the_default_method_opens_no_connection(site, monkeypatch):
+    site.fill(rows(range(2)))
+    task._loaded.clear()
+    calls = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: calls.append(address))
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: calls.append(address))
+    assert site.run(method="bottom-up")["methods"] == {"bottom-up": 2}
+    assert calls == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are Unicode")
+@pytest.mark.parametrize(("kind", "place"), [("txt", ""), ("csv", ":1")])
+def test_a_file_whose_name_is_not_utf8_is_read(site, kind, place):
+    site.input.write(f"caf\udce9.{kind}", b"text\nShort.")
+    site.run()
+    assert site.table()["id"].to_pylist() == [f"caf\\xe9.{kind}{place}"]
 
 
 def test_a_bad_row_fails_alone(site):

@@ -47,6 +47,11 @@ class InputFile:
         return self.store.uri_of(self.name)
 
     @property
+    def label(self) -> str:
+        """The name, for ids. On a disk a name is any bytes, and Arrow holds only UTF-8."""
+        return self.name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+    @property
     def compression(self) -> str | None:
         return COMPRESSIONS.get(self._extensions[-1])
 

@@ -23,5 +23,5 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
         if offset > streams.MAX_ROW_BYTES:
             raise piece.file.corrupt(streams.TOO_LONG)
         text.write(line)
-    row = {"id": piece.file.name, "text": text.getvalue().rstrip()}
+    row = {"id": piece.file.label, "text": text.getvalue().rstrip()}
     yield Batch({name: pa.array([cell], pa.string()) for name, cell in row.items()}, [""])

@@ -55,7 +55,7 @@ def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> It
     An optional column that the file lacks is all null. JSON Lines has no fixed types, so its
     tables can differ from `columns(file)` where later records differ from the first.
     """
-    file, partitions = piece.file, piece.file.partitions
+    file, label, partitions = piece.file, piece.file.label, piece.file.partitions
     if not (existing := columns(file).names):
         return
     wanted = [*names, *optional]
@@ -69,7 +69,7 @@ def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> It
             table = {}
             for name in wanted:
                 if name == DEFAULT_ID:
-                    table[name] = pa.array([file.name + place for place in places], pa.string())
+                    table[name] = pa.array([label + place for place in places], pa.string())
                 elif sources[name] in constants:
                     value = pa.scalar(constants[sources[name]], pa.string())
                     table[name] = pa.repeat(value, len(places))
