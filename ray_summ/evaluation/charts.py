@@ -84,12 +84,18 @@ class Insight:
     """Those that drew most attention, in order, each with its share at each step."""
     all_steps: int
     all_sources: int
+    peak: float
+    """The share that gets the full shade: attention spread over many sources is never near 1."""
 
 
 def insight(text: str, explanation: Explanation) -> Insight:
-    words, at = [], 0
+    words: list[tuple[str, int]] = []
+    at = 0
     shades = np.rint(np.nan_to_num(explanation.scores).clip(0, 1) * LEVELS).astype(int).tolist()
-    for (_, end), shade in zip(explanation.words[:_SCORED_WORDS], shades, strict=False):
+    for (start, end), shade in zip(explanation.words[:_SCORED_WORDS], shades, strict=False):
+        # The space between two words takes the paler shade, so that no shade overhangs its word.
+        if words and words[-1][1] < shade:
+            words[-1], at = (words[-1][0] + text[at:start], words[-1][1]), start
         words.append((text[at:end], shade))
         at = end
     if len(explanation.words) > _SCORED_WORDS:
@@ -106,4 +112,5 @@ def insight(text: str, explanation: Explanation) -> Insight:
         ],
         all_steps=shape[0],
         all_sources=shape[1],
+        peak=float(attention.max(initial=0)) or 1,
     )

@@ -28,3 +28,9 @@ def test_a_large_heat_map_keeps_the_sources_that_drew_attention():
     assert [source for source, _ in seen.sources] == [str(n) for n in range(409, 1000, 10)]
     assert seen.sources[-1][1] == [1] + [0] * 59
     assert text.startswith("".join(word for word, _ in seen.words[:-1]))
+
+
+def test_a_shade_does_not_overhang_its_word():
+    words = [(0, 1), (2, 3), (4, 5)]
+    seen = insight("a b c", Explanation(words, [0.1, 0.9, 0.2], words, [], []))
+    assert seen.words == [("a ", 1), ("b", 9), (" c", 2)]

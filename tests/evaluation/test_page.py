@@ -47,7 +47,7 @@ def sections(page):
 
 def explain_halves(text):
     halves = [(0, len(MARKUP)), (len(MARKUP), len(text))]
-    return Explanation(halves, [0.9, 0.1], halves, [MARKUP], [[1.0, 0.0]])
+    return Explanation(halves, [0.9, 0.1], halves, [MARKUP], [[0.4, 0.0]])
 
 
 def markup_page():
@@ -111,7 +111,7 @@ def test_the_page_follows_a_dark_theme(browser):
     assert min(map(int, light)) > 200 and max(map(int, dark)) < 50
 
 
-def test_the_heat_map_is_shaded_by_attention(browser):
+def test_the_heat_map_gives_the_most_attention_the_full_shade(browser):
     full, none = browser["wide"]["shades"]
     assert full.startswith("rgb(") and none == "rgba(0, 0, 0, 0)"
 
@@ -145,6 +145,12 @@ def test_the_page_shows_what_there_is_data_for(corpus, missing, expected):
 def test_a_corpus_of_one_row_or_none_has_a_page(summaries, expected):
     same = ["Same."] * len(summaries)
     assert sections(page_of(Tally.of(same, summaries, same, same))) == expected.split()
+
+
+@pytest.mark.parametrize(("count", "rated"), [(4, False), (40, True)])
+def test_the_start_up_of_a_tiny_run_is_not_shown_as_its_throughput(count, rated):
+    page = page_of(Tally.of(range(count), [Summary("A.", (), "lead")] * count))
+    assert ("rows/s" in page) == rated
 
 
 def test_the_headline_claims_only_a_significant_margin():
