@@ -42,7 +42,8 @@ class Summarizer(ABC, Generic[S]):
             elif text:
                 readable[row] = text
         for rows in self._batches(readable):
-            batch = self._summarize_batch([readable[row] for row in rows], [asked[r] for r in rows])
+            documents = parse([readable[row] for row in rows])
+            batch = self.summarize_batch(documents, [asked[row] for row in rows])
             summaries.update(zip(rows, batch, strict=True))
         return [summaries[row] for row in range(len(sources))]
 
@@ -61,9 +62,8 @@ class Summarizer(ABC, Generic[S]):
     def failure(self, error: str) -> Summary:
         return Summary("", (), self.name, error)
 
-    def _summarize_batch(self, texts: list[str], queries: list[str | None]) -> list[Summary]:
-        limit = self.settings.max_words
-        documents = parse(texts)
+    def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        limit, texts = self.settings.max_words, documents.texts
         long = [row for row, words in enumerate(count_words(documents)) if words > limit]
         summaries = [Summary(text, ((0, len(text)),), self.name) for text in texts]
         if not long:

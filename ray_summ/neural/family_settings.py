@@ -43,7 +43,7 @@ class RasModelSettings(HeadlineModelSettings):
 
 class HeadlineSettings(SearchSettings):
     max_words: int = Field(15, ge=1)
-    """The most words in a summary. A Chinese or Japanese character counts as one."""
+    """The most words in a summary. Two Chinese or Japanese characters count as one."""
     coverage_penalty: float = Field(0.0, ge=0)
     """The cost of attending to a part of the source more than once."""
 

@@ -52,14 +52,17 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
 
     @torch.inference_mode()
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        return self.decode(documents)
+
+    def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         readable = self.readable(documents)
         if self.fallback is None or all(readable):
-            return self.decode(documents)
+            return super().summarize_batch(documents, queries)
         ours, theirs = (
             [text for text, known in zip(documents.texts, readable, strict=True) if known == wanted]
             for wanted in (True, False)
         )
-        decoded = iter(self.decode(parse(ours)) if ours else [])
+        decoded = iter(super().summarize_batch(parse(ours), [None] * len(ours)))
         others = iter(self.fallback.summarize(theirs))
         return [next(decoded if known else others) for known in readable]
 

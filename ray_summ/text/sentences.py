@@ -43,7 +43,8 @@ _WRAP_WIDTH = 55
 def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     """`Documents.sentence_tokens`, `.in_quotes`, `.ends_quoted` and `.quoted`."""
     if not len(tokens.ids):
-        return np.zeros(1, np.int64), *np.zeros((3, 0), bool)
+        none = np.zeros(0, bool)
+        return np.zeros(1, np.int64), none, none, none
     # Padded, so that every token has a next one.
     gaps = np.append(tokens.gaps, NEW_PARAGRAPH)
     cased = (sums(tokens.capital, tokens.text_tokens) > 0)[owners(tokens.text_tokens)]

@@ -89,7 +89,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
         starts=starts - origins,
         ends=ends - origins,
         kinds=first_kinds,
-        gaps=spaced + np.minimum(breaks, 2),
+        gaps=np.minimum(breaks, 2) + spaced,
         capital=(first_kinds == LETTER) & (codes[starts] != folded[starts]),
         text_tokens=text_tokens,
     )
@@ -133,7 +133,7 @@ def _distinct(characters: Ints, lengths: Ints) -> tuple[dict[str, int], Ints]:
     encoded = pa.Array.from_buffers(pa.large_binary(), len(lengths), buffers).dictionary_encode()
     spelled = b" \0\0\0".join(encoded.dictionary.to_pylist()).decode("utf-32-le", "surrogatepass")
     forms = spelled.split()
-    ids = np.from_dlpack(encoded.indices)
+    ids = np.asarray(np.from_dlpack(encoded.indices), np.int32)
     numbers: dict[str, int] = {}
     renumbered = [numbers.setdefault(_SPELLINGS.get(form, form), len(numbers)) for form in forms]
     return numbers, np.array(renumbered, np.int64)[ids]

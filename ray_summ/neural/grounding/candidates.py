@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, bounds_of, owners, padded, ranges, sums
+from ray_summ.arrays import Bools, Floats, Ints, bounds_of, owners, padded, ranges, sums
 from ray_summ.neural.grounding.context import Needs, needs
 from ray_summ.neural.grounding.cuts import Range, Sentence, find_cuts, opening
 from ray_summ.neural.grounding.expectation import Beliefs
@@ -49,50 +49,49 @@ def find_candidates(
     stops = _stops(documents)
     usable = _usable(documents, ngrams, stops, settings.max_words)
     scores = np.where(usable, beliefs.sentence_scores(documents), -1)
-    index, real = padded(documents.text_sentences)
-    best = np.argsort(-np.where(real, scores[index], -1), 1, kind="stable")[
-        :, : settings.candidates
+    sentences, real = _best(scores, documents.text_sentences, settings.candidates)
+    chosen, (texts, slots) = sentences[real], real.nonzero()
+    places = chosen - documents.text_sentences[texts]
+    rows = np.stack([texts, slots, places, documents.sentence_tokens[chosen]], 1).tolist()
+    listed = _as_lists(documents, ngrams, beliefs, chosen, stops[chosen])
+    readings = [
+        Reading(text, slot, [(first + start, first + end) for start, end in kept], need, cut_short)
+        for (text, slot, place, first), (sentence, names) in zip(rows, listed, strict=True)
+        for kept, need, cut_short in _readings(sentence, names, place, settings)
     ]
-    real = np.take_along_axis(real & usable[index], best, 1)
-    sentences = np.sort(np.where(real, np.take_along_axis(index, best, 1), len(usable)), 1) * real
     # A text with nothing usable keeps one slot, so that attention has somewhere to go.
-    sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], index[:, 0])
-
-    chosen = sentences[real]
-    firsts, sizes = documents.sentence_tokens[chosen], np.diff(documents.sentence_tokens)[chosen]
-    at = ranges(firsts, sizes)
-    columns = [
-        np.array(documents.forms, object)[documents.ids[at]],
-        ~documents.in_quotes[at],
-        documents.gaps[at] > TOUCHING,
-        documents.capital[at],
-        beliefs.could_stop[at],
-        _names(documents, ngrams)[at],
-    ]
-    *fields, names = (column.tolist() for column in columns)
-    readings = []
-    for text, slot, number, first, stop, offset, size in zip(
-        *(
-            part.tolist()
-            for part in (
-                *real.nonzero(),
-                chosen,
-                firsts,
-                stops[chosen],
-                bounds_of(sizes)[:-1],
-                sizes,
-            )
-        ),
-        strict=True,
-    ):
-        own = slice(offset, offset + size)
-        sentence = Sentence(*(field[own] for field in fields), stop=stop - first)
-        place = number - documents.text_sentences[text]
-        for kept, need, cut_short in _readings(sentence, names[own], place, settings):
-            absolute = [(first + start, first + end) for start, end in kept]
-            readings.append(Reading(text, slot, absolute, need, cut_short))
+    sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
     real[:, 0] = True
     return Candidates(sentences, real, readings)
+
+
+def _best(scores: Floats, bounds: Ints, count: int) -> tuple[Ints, Bools]:
+    """Each text's best sentences in source order, padded. A negative score never passes."""
+    index, real = padded(bounds)
+    table = np.where(real, scores[index], -1)
+    best = np.argsort(-table, 1, kind="stable")[:, :count]
+    passed = np.take_along_axis(table, best, 1) >= 0
+    sentences = np.where(passed, np.take_along_axis(index, best, 1), len(scores))
+    return np.sort(sentences, 1) * passed, passed
+
+
+def _as_lists(
+    documents: Documents, ngrams: Ngrams, beliefs: Beliefs, sentences: Ints, stops: Ints
+) -> Iterator[tuple[Sentence, list[bool]]]:
+    """Sentences and their names as Python lists, which the rules read faster than arrays."""
+    firsts = documents.sentence_tokens[sentences]
+    sizes = documents.sentence_tokens[sentences + 1] - firsts
+    at = ranges(firsts, sizes)
+    tokens = np.array(documents.forms, object)[documents.ids[at]].tolist()
+    free, spaced = (~documents.in_quotes[at]).tolist(), (documents.gaps[at] > TOUCHING).tolist()
+    capital, could_stop = documents.capital[at].tolist(), beliefs.could_stop[at].tolist()
+    names = _names(documents, ngrams)[at].tolist()
+    bounds = bounds_of(sizes).tolist()
+    for own, stop in zip(map(slice, bounds, bounds[1:]), (stops - firsts).tolist(), strict=True):
+        yield (
+            Sentence(tokens[own], free[own], spaced[own], capital[own], could_stop[own], stop),
+            names[own],
+        )
 
 
 def _readings(

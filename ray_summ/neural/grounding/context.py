@@ -82,8 +82,8 @@ def _has_loose_pronoun(tokens: Sequence[str], names: Sequence[bool]) -> bool:
             )
             if not (described or any(names[:at])):
                 return True
-        elif ENGLISH_STOP_WORDS.issuperset(filter(str.isalpha, before)) or (
-            set_off and not any(map(english.may_be_finite, before))
+        elif all(word in ENGLISH_STOP_WORDS or not word.isalpha() for word in before) or (
+            set_off and not any(map(english.may_be_finite, before))  # On Monday, they ...
         ):
             return True
     return False

@@ -3,7 +3,6 @@
 import copy
 import random
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -59,11 +58,12 @@ class Trainer:
         self.rank = distributed.get_rank() if parallel else 0
         self.workers = distributed.get_world_size() if parallel else 1
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        groups: list[dict[str, Any]] = [
+            {"params": [matrix for matrix in trained if matrix.dim() > 1]},
+            {"params": [bias for bias in trained if bias.dim() <= 1], "weight_decay": 0.0},
+        ]
         self.optimizer = torch.optim.AdamW(
-            [
-                {"params": [matrix for matrix in trained if matrix.dim() > 1]},
-                {"params": [bias for bias in trained if bias.dim() <= 1], "weight_decay": 0.0},
-            ],
+            groups,
             betas=(0.9, 0.98),
             weight_decay=self.settings.weight_decay,
             fused=True,
@@ -77,7 +77,7 @@ class Trainer:
         seed = hash((self.settings.seed, self.rank, self.progress.steps)) % 2**32
         torch.manual_seed(seed)
         self.rng = random.Random(seed)
-        self.losses: Counter[str] = Counter()
+        self.losses: list[float] = []
         self.validated = self.progress.history[-1]["documents"] if self.progress.history else 0
         self.saved_at = self.progress.seconds
 
@@ -144,7 +144,7 @@ class Trainer:
             )
         self.optimizer.step()
         self.optimizer.zero_grad()
-        self.losses.update(total=loss.item(), steps=1)  # type: ignore[call-overload]
+        self.losses.append(loss.item())
         progress.steps += 1
         progress.documents += len(batch) * self.workers
         progress.documents_in_epoch += len(batch) * self.workers
@@ -160,7 +160,7 @@ class Trainer:
         record = {
             "documents": progress.documents,
             "minutes": round(progress.seconds / 60, 2),
-            "loss": round(self.losses["total"] / max(self.losses["steps"], 1), 4),
+            "loss": round(sum(self.losses) / max(len(self.losses), 1), 4),
             "rouge": scores,
             "lead3": _rouge(lead3([text for text, _ in rows]), rows),
         }
