@@ -10,7 +10,8 @@ from ray_summ.summary import Summary, tidy_line
 from ray_summ.text import Documents, count_words
 from ray_summ.text.documents import Span
 from ray_summ.text.language import STOP_WORDS
-from ray_summ.text.sentences import CLOSERS, QUOTES, STOPS
+from ray_summ.text.quotations import QUOTES
+from ray_summ.text.sentences import CLOSERS, STOPS
 from ray_summ.text.tokens import TOUCHING, tokenize
 
 _BRACKETS = dict(zip("([（「『《", ")]）」』》", strict=True))

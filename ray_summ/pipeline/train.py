@@ -1,5 +1,6 @@
 """The training job: Ray Data reads and shuffles, and Ray Train runs the loop on each worker."""
 
+import shutil
 import sys
 import threading
 import uuid
@@ -47,6 +48,7 @@ def run(job: TrainJob) -> None:
         training, validation = _corpora(plan)
         _train(plan, training, validation, can_grow)
     plan.output.delete(name for name, *_ in plan.output.list(f"{RAY_FOLDER}/"))
+    shutil.rmtree(plan.output.uri_of(RAY_FOLDER), ignore_errors=True)  # A disk keeps the folders.
     _say(f"The model is in {plan.output.uri}. Use it with --method {job.method} --model.")
 
 

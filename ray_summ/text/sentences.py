@@ -5,11 +5,11 @@ import numpy as np
 from ray_summ.arrays import Bools, Ints, owners, sums
 from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
 from ray_summ.text.language import words
-from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, SPACED, TOUCHING, Tokens
+from ray_summ.text.quotations import QUOTES, find_quotations
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens
 
 _UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
 STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
-QUOTES = words("\" '")
 CLOSERS = QUOTES | words(") ] ） 》")
 
 # A full stop after one of these never ends a sentence.
@@ -52,7 +52,7 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     lower[:-1] = tokens.where(str.islower) & ~tokens.capital
     stops = tokens.among(STOPS)
     ends = _sentence_stops(tokens, stops, gaps, lower & np.append(cased, False))
-    opens, closes, inside = _quotations(tokens, ends, gaps)
+    opens, closes, inside = find_quotations(tokens, ends, gaps)
 
     # A sentence keeps the closing marks that follow its stop.
     closers = tokens.among(CLOSERS - QUOTES) | closes | (stops & (tokens.gaps == TOUCHING))
@@ -132,59 +132,3 @@ def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools) -> Bools:
     wrapped = full | (lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)
     begins[at[~wrapped]] = True
     return begins
-
-
-def _quotations(tokens: Tokens, ends: Bools, gaps: Ints) -> tuple[Bools, Bools, Bools]:
-    """Which tokens open a quotation, close one, and lie in one (the marks included).
-
-    A quotation ends with its paragraph at the latest: news opens each paragraph of a long one anew.
-    """
-    count = len(tokens.ids)
-    quotes = tokens.among(QUOTES)
-    opens, closes, inside = np.zeros((3, count), bool)
-    forms, ids = tokens.forms, tokens.ids
-    wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
-    marks = np.flatnonzero(quotes)
-    paragraphs = np.flatnonzero(gaps == NEW_PARAGRAPH)
-    limits = paragraphs[np.searchsorted(paragraphs, marks, "right")]
-    stops = np.append(np.flatnonzero(ends), count)
-    sentence_ends = np.minimum(stops[np.searchsorted(stops, marks)], limits)
-    pending: dict[str, tuple[int, int]] = {}  # mark -> where it opened, and its paragraph's end
-
-    def abandon(mark: str, at: int) -> None:
-        start, limit = pending.pop(mark)
-        inside[start : min(at, limit)] = True
-
-    for index, (at, limit) in enumerate(zip(marks.tolist(), limits.tolist(), strict=True)):
-        mark, previous = forms[ids[at]], forms[ids[at - 1]] if gaps[at] < NEW_LINE else ""
-        if mark in pending and pending[mark][1] <= at:
-            abandon(mark, at)
-        free_before, free_after = gaps[at] >= SPACED, gaps[at + 1] >= SPACED
-        if free_before != free_after:
-            opening = free_before
-        elif not free_before:
-            opening = mark not in pending and wordy[at + 1]
-        elif mark in pending:
-            # Tokenised text: after a stop, a mark with a partner in the next sentence opens it.
-            partner = marks[index + 1] if index + 1 < len(marks) else count
-            opening = (
-                ends[at - 1] and partner < sentence_ends[index] and forms[ids[partner - 1]] == ","
-            )
-        else:
-            opening = previous != "," and not (mark == "'" and previous.endswith("s"))
-        if opening and not (mark == "'" and _is_elision(tokens, at, limit)):
-            if mark in pending:
-                abandon(mark, at)
-            opens[at], pending[mark] = True, (at, limit)
-        elif mark in pending:
-            closes[at] = True
-            abandon(mark, at + 1)
-    for mark in list(pending):
-        abandon(mark, count)
-    return opens, closes, inside
-
-
-def _is_elision(tokens: Tokens, at: int, limit: int) -> bool:
-    """The apostrophe of "'90s"."""
-    following = tokens.forms_between(at + 1, min(at + 3, limit))
-    return len(following) == 2 and following[0].isdecimal() and following[1] == "s"

@@ -45,6 +45,8 @@ class Tokens:
     """Character offsets in the token's own text."""
     kinds: Ints
     """The kind of the first character; see `characters`."""
+    characters: Ints
+    """The first character's code point, as the text has it."""
     gaps: Ints
     """What lies before the token: TOUCHING, SPACED, NEW_LINE or NEW_PARAGRAPH."""
     capital: Bools
@@ -80,7 +82,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     text_tokens = np.searchsorted(starts, text_starts)
     origins = text_starts[owners(text_tokens)]
     form_ids, ids = _distinct(folded[visible], ends - starts)
-    first_kinds = kinds[starts]
+    first_kinds, first_characters = kinds[starts], codes[starts]
     return Tokens(
         texts=texts,
         forms=list(form_ids),
@@ -89,8 +91,9 @@ def tokenize(texts: Sequence[str]) -> Tokens:
         starts=starts - origins,
         ends=ends - origins,
         kinds=first_kinds,
+        characters=first_characters,
         gaps=np.minimum(breaks, 2) + spaced,
-        capital=(first_kinds == LETTER) & (codes[starts] != folded[starts]),
+        capital=(first_kinds == LETTER) & (first_characters != folded[starts]),
         text_tokens=text_tokens,
     )
 

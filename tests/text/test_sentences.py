@@ -55,3 +55,16 @@ def test_wrapped_lines_do_not_end_sentences(width):
 def test_sentences_of_a_longer_quotation_are_marked():
     text = "'It broke. We ran. It was loud,' she said. The fans' bus left. \"Fine,\" he said."
     assert parse([text]).quoted.tolist() == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ("the words ' stop ' and ' go ' were cut . the fans ' bus left .", [False, False]),
+        ("' we won . ' we were glad . ' the fans left . rain fell .", [True, False, False, False]),
+        ("‘ it broke . ‘ it fell . ’ the fans left .", [True, False, False]),
+        ("he said : ' it broke . it fell . the fans left .", [True, True, False]),
+    ],
+)
+def test_a_doubtful_mark_in_tokenised_text_does_not_swallow_what_follows(text, quoted):
+    assert parse([text]).quoted.tolist() == quoted

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ray_summ.text import english
 from ray_summ.text.language import ENGLISH_STOP_WORDS
-from ray_summ.text.sentences import QUOTES
+from ray_summ.text.quotations import QUOTES
 
 _PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
 _LEANING = english.POINTERS | english.JOINERS
