@@ -13,6 +13,7 @@ from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.settings import BottomUpSettings
 from ray_summ.text import Documents, english
+from ray_summ.text.characters import LETTER
 from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.sentences import CLOSERS, STOPS
 from ray_summ.text.tokens import TOUCHING
@@ -147,10 +148,24 @@ def _usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -
         stated
         & balanced
         & ~documents.quoted
+        & ~_headless(documents)
         & (unquoted >= 2)
         & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
         & (documents.sentence_words <= 2 * max_words)
     )
+
+
+def _headless(documents: Documents) -> Bools:
+    """Sentences that begin in their middle, as a stray line break leaves them."""
+    firsts, texts = documents.sentence_tokens[:-1], owners(documents.text_sentences)
+    bounds = documents.text_sentences
+    capitalised = 2 * sums(documents.capital[firsts], bounds) > np.diff(bounds)
+    headless = documents.among({",", ";", ":", ")", "'s"})[firsts]
+    small = (documents.kinds[firsts] == LETTER) & ~documents.capital[firsts] & capitalised[texts]
+    for sentence in np.flatnonzero(small):
+        word = slice(*documents.span(firsts[sentence], firsts[sentence] + 1))
+        headless[sentence] = documents.texts[texts[sentence]][word].islower()  # Not "iPhone".
+    return headless
 
 
 def _names(documents: Documents, ngrams: Ngrams) -> Bools:

@@ -19,6 +19,7 @@ _ASIDE_OPENERS = english.RELATIVES | english.ARTICLES | words("aged from of pict
 _TAIL_OPENERS = english.RELATIVES | words(
     "where with including after following despite amid as and a an ahead"
 )
+_AGENCIES = words("cnn reuters ap afp")
 _CONTRASTS = words("but although though while whilst whereas")
 _BARE_TAIL_OPENERS = words(
     "after following despite amid while when during because ahead and but as"
@@ -74,13 +75,17 @@ def opening(sentence: Sentence, near_top: bool) -> int:
 
 
 def _dateline(sentence: Sentence) -> int:
-    """The length of "LONDON, England (Reuters) -", "(CNN)" or "PARIS -", or 0."""
+    """The length of "LONDON, England (Reuters) -", "Boston (CNN)" or the like; else 0."""
     tokens = sentence.tokens[: min(14, sentence.stop - 4)]
     if ")" in tokens and "(" in tokens:
         left, right = tokens.index("("), tokens.index(")")
         dashed = sentence.tokens[right + 1] in ("—", "-")
         place = not any(map(english.may_be_finite, tokens[:left]))
-        if 1 < right - left <= 5 and place and (dashed or left == 0):
+        if (
+            1 < right - left <= 5
+            and place
+            and (dashed or left == 0 or tokens[left + 1] in _AGENCIES)
+        ):
             return right + 1 + dashed
     return 0
 
@@ -210,6 +215,8 @@ def _attribution(sentence: Sentence, commas: list[int]) -> int:
     for comma, end in zip(commas, [*commas[1:], sentence.stop], strict=False):
         part = tokens[comma + 1 : end]
         if english.SAYING.isdisjoint(part) or part[0] in _CLAUSE_OPENERS:
+            continue
+        if part[0] in english.SAYING and tuple(part[1:2]) == ("to",):  # ..., said to be large
             continue
         if any(map(english.may_be_finite, tokens[:comma])) or part[0] == "according":
             return comma

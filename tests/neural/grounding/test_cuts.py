@@ -29,6 +29,8 @@ def detachable(text, could_stop=1.0):
     "marked",
     [
         "[LEEDS, England (Wire) --] A bridge over the river has been closed.",
+        "[Leeds (Reuters)] A bridge over the river has been closed.",
+        "The council closed the old bridge [because of its rail, said to be ugly].",
         "[However,] the bridge will stay closed to lorries.",
         "The repair will cost £4m [($5m)] in all.",
         "The driver[, 34, who lives in Leeds, Yorkshire,] was not hurt.",
