@@ -25,6 +25,11 @@ OURS = [
     Ours("bottom-up, free decoding", "bottom-up", {"grounded": False}, rows=256),
 ]
 CONDENSED_TOKENS = 192
+_LABEL_PLACES = {
+    "selector": ((0, -14), "center"),
+    "t5-small": ((0, -14), "center"),
+    "bart-large-cnn, condensed": ((7, -6), "left"),
+}
 
 Runs = dict[str, Run]
 
@@ -109,8 +114,8 @@ def plot(corpus: Corpus, runs: Runs, path: Path) -> None:
             continue
         ours = any(system == each.name for each in OURS)
         axes.scatter(run.rate, score, color="tab:blue" if ours else "tab:orange")
-        shift = (0, -14 if system == "selector" else 7)
-        axes.annotate(system, (run.rate, score), shift, textcoords="offset points", ha="center")
+        shift, side = _LABEL_PLACES.get(system, ((0, 7), "center"))
+        axes.annotate(system, (run.rate, score), shift, textcoords="offset points", ha=side)
     axes.set(xscale="log", xlabel="documents/s on one core, raw text to final text")
     axes.set_ylabel(f"ROUGE-1, {len(sample.texts)} CNN/Daily Mail test rows")
     axes.xaxis.set_major_formatter("{x:g}")
