@@ -131,7 +131,8 @@ class Trainer:
         self.model.on_progress(share)
         documents = parse([text for text, _ in batch])
         references = parse_references([self.rng.choice(choices) for _, choices in batch])
-        lower = choose_dtype("auto", self.device) == torch.bfloat16
+        # Not on CUDA, where autocast may give cuDNN's LSTM float16, which needs loss scaling.
+        lower = not self.model.like.is_cuda and choose_dtype("auto", self.device) == torch.bfloat16
         with torch.autocast(self.device.type, torch.bfloat16, enabled=lower):
             losses: dict[str, Tensor] = self.network(documents, references)
         loss = torch.stack(list(losses.values())).sum()
