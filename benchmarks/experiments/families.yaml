@@ -4,12 +4,12 @@
 nam-attention: &nam
   method: nam
   corpus: headlines
-  minutes: 0.9
+  minutes: 0.5
   config: &headlines
     embeddings: sentence-transformers/all-MiniLM-L6-v2
     batch_size: 64
     learning_rate: 0.004
-    validation_rows: 100
+    validation_rows: 64
     model: &nam-model {vocabulary: 10000, generated: 4000, embedding: 96, hidden: 128}
   score: {ABS: {source_features: false}, ABS+: {}}
 nam-convolutional:
@@ -22,7 +22,7 @@ nam-bag-of-words:
 ras-elman: &ras
   method: ras
   corpus: headlines
-  minutes: 1.2
+  minutes: 0.5
   config:
     <<: *headlines
     learning_rate: 0.008
@@ -33,16 +33,16 @@ ras-lstm:
 
 summarunner:
   method: summarunner
-  minutes: 1.8
+  minutes: 1
   config: &sentences
     embeddings: sentence-transformers/all-MiniLM-L6-v2
     learning_rate: 0.003
     model: {vocabulary: 20000, embedding: 64, hidden: 64, source_sentences: 40, cell: lstm}
-neusum: {method: neusum, minutes: 1.8, config: *sentences}
+neusum: {method: neusum, minutes: 1, config: *sentences}
 
 bertsum:
   method: bertsum
-  minutes: 2.8
+  minutes: 1.5
   config:
     learning_rate: 0.0001
     validation_rows: 16
@@ -51,7 +51,7 @@ bertsum:
 # The default network's word decoder, on 1,000 references with and without gap sentences first.
 gaps:
   method: bottom-up
-  minutes: 1
+  minutes: 0.8
   config:
     <<:
       - &short-texts
@@ -63,11 +63,11 @@ gaps:
         embeddings: sentence-transformers/all-MiniLM-L6-v2
         model: {vocabulary: 16000, generated: 2000, target_tokens: 60, word_decoding_share: 1}
     objective: gap-sentences
-  training_rows: 16000
+  training_rows: 8000
 gaps-then-references: &few
   method: bottom-up
   start: gaps
-  minutes: 0.25
+  minutes: 0.2
   training_rows: 1000
   config: *short-texts
 references-alone:
@@ -80,7 +80,7 @@ before-ranking: {method: pgn, start: pgn-start, config: {summarize: &brief {max_
 ranking:
   method: pgn
   start: pgn-start
-  minutes: 1.3
+  minutes: 1
   config:
     objective: ranking
     ranking: {candidates: 4}

@@ -63,7 +63,7 @@ class Ranked(nn.Module):
             for row, (actions, _) in enumerate(results):
                 found[row, group, : len(actions)] = actions
         self.model.train(training)
-        return found
+        return found[..., :-1]
 
     def _rouge(self, candidates: Ints, documents: Documents, references: Documents) -> Floats:
         texts = [
@@ -99,9 +99,12 @@ def generator_of(model: Model) -> Generator:
 def log_probabilities(
     generator: Generator, documents: Documents, candidates: Ints, like: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """(B, K) each candidate's log-probability and length, with its END."""
-    shape = candidates.shape[:2]
-    target = Target.of(candidates.reshape(-1, candidates.shape[2]), like)
+    """(B, K) each candidate's log-probability and length.
+
+    One that fills its row was cut off. Scoring an END there would teach stopping mid-sentence.
+    """
+    shape, rows = candidates.shape[:2], candidates.reshape(-1, candidates.shape[2])
+    target = Target.of(rows, like, ended=rows[:, -1] < 0)
     actions, real = target.actions.view(*shape, -1), target.real.view(*shape, -1)
     memory, state = generator.encode(documents)
     state = tree_map_only(Tensor, lambda part: part.repeat_interleave(shape[1], 1), state)

@@ -99,6 +99,16 @@ def test_any_generator_writes_distinct_candidates_and_has_their_true_gradient(ne
     assert (totals[0] - totals[1]) / 0.01 == pytest.approx(norm.item(), rel=0.02)
 
 
+def test_only_a_candidate_that_ended_by_itself_is_scored_with_its_end():
+    model, documents = tiny.untrained("ras"), parse(TEXTS[:1])
+    cut_off, ended = (
+        log_probabilities(model, documents, np.array([[actions]]), model.like)
+        for actions in ([5, 6], [5, 6, -1])
+    )
+    assert (cut_off[1], ended[1]) == (2, 3)
+    assert ended[0] < cut_off[0]
+
+
 def test_ranking_alone_raises_the_rouge_of_a_weak_model(tmp_path):
     rows = tiny.records(tiny.warnings(240))
     weak = {"model": tiny.settings_of("ras"), "epochs": 1, "learning_rate": 1e-4}
