@@ -240,6 +240,13 @@ def network_of(method: str) -> str:
     raise UserError(f"The method {method} has nothing to train. These do: {trained}.")
 
 
+def settings_of(method: str, values: dict[str, Any]) -> MethodSettings:
+    """Checks them, and any selector that they name."""
+    checked = _entry(method).settings.parse(values)
+    _selector(checked)
+    return checked
+
+
 def with_model(method: str, settings: dict[str, Any], model: Any) -> Summarizer:
     """A method around a network that is in memory, as one in training is."""
     from ray_summ.neural.weights import load_model

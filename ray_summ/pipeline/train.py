@@ -36,7 +36,7 @@ _SCHEMA = pa.schema(
 
 def run(job: TrainJob) -> None:
     plan = Plan.of(job, methods.network_of(job.method))
-    settings = methods.METHODS[job.method].settings.parse(plan.settings.summarize)
+    settings = methods.settings_of(job.method, plan.settings.summarize)
     if plan.settings.objective != "references" and not isinstance(settings, SearchSettings):
         raise UserError(
             f"The {plan.settings.objective} objective trains methods that write word by word, "
