@@ -11,6 +11,7 @@ from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens
 _UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
 STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
 CLOSERS = QUOTES | words(") ] ） 》")
+BULLETS = words("- — • * ·")
 
 # A full stop after one of these never ends a sentence.
 _TITLES = words(
@@ -26,7 +27,7 @@ _ABBREVIATIONS = words(
 # After one of these it does so unless a number follows.
 _BEFORE_NUMBERS = words(
     "no nos fig figs eq eqs sec vol pp ch art ref tab jan feb mar apr jun jul aug sep sept oct "
-    "nov dec"
+    "nov dec cir"
 )
 _YEARS = words("г гг")
 _FIRST_WORDS = words(
@@ -38,6 +39,8 @@ _FIRST_WORDS = words(
 _LINKS = words(", - the a an of to in on at by for with from and or that")
 # Lines of wrapped text are at least this long, in characters, and at most twice that.
 _WRAP_WIDTH = 55
+# They may be as short as this in a paragraph that is seen to break in mid-sentence.
+_NARROW_WRAP_WIDTH = 25
 
 
 def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
@@ -51,7 +54,8 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     lower = np.zeros(len(gaps), bool)
     lower[:-1] = tokens.where(str.islower) & ~tokens.capital
     stops = tokens.among(STOPS)
-    ends = _sentence_stops(tokens, stops, gaps, lower & np.append(cased, False))
+    small = lower & np.append(cased, False)
+    ends = _sentence_stops(tokens, stops, gaps, small)
     opens, closes, inside = find_quotations(tokens, ends, gaps)
 
     # A sentence keeps the closing marks that follow its stop.
@@ -66,7 +70,7 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     dashed = np.append(tokens.among({"—"}) & (gaps[1:] < NEW_LINE), False)[after]
     goes_on = lower[after + dashed] & cased[at] & (gaps[at] == TOUCHING)
     goes_on |= np.append(tokens.among({",", ";", ":"}), False)[after]
-    begins = _line_starts(tokens, gaps, lower)
+    begins = _line_starts(tokens, gaps, lower, small)
     begins[after[unspaced | ((gaps[after] > TOUCHING) & ~goes_on)]] = True
 
     bounds = np.flatnonzero(begins)
@@ -118,17 +122,32 @@ def _is_initial(tokens: Tokens, at: int) -> bool:
     return bool(single and not unit and not pronoun)
 
 
-def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools) -> Bools:
-    """Where a new line starts a sentence: after a heading or list item, not in wrapped text."""
+def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools, small: Bools) -> Bools:
+    """Where a new line starts a sentence: after a heading or list item, not in wrapped text.
+
+    `small` marks the lower-case words of texts that have capitals.
+    """
     begins = gaps == NEW_PARAGRAPH
     lines = np.flatnonzero(gaps >= NEW_LINE)
     widths = tokens.ends[lines[1:] - 1] - tokens.starts[lines[:-1]]
     at = lines[1:]
     wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
-    colons = np.append(np.flatnonzero(tokens.among({":"})), len(gaps))
+    in_address = np.roll(tokens.among({"/"}), -1)
+    colons = np.append(np.flatnonzero(tokens.among({":"}) & ~in_address), len(gaps))
     speaker = colons[np.searchsorted(colons, at)] < np.minimum(at + 4, np.append(lines[2:], 0))
     full = (widths >= _WRAP_WIDTH) & (widths <= 2 * _WRAP_WIDTH) & wordy[at] & ~speaker
     cased = sums(tokens.capital, lines) > 0
     wrapped = full | (lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)
+    marked = np.append(tokens.among(BULLETS | words("> | # +")), False)[at]
+    wrapped |= _reach_margin(widths, begins[lines], small[at]) & ~speaker & ~marked
     begins[at[~wrapped]] = True
     return begins
+
+
+def _reach_margin(widths: Ints, opens_paragraph: Bools, next_is_small: Bools) -> Bools:
+    """The long lines of each paragraph in which a long line breaks before a lower-case word."""
+    bounds = np.flatnonzero(opens_paragraph)
+    paragraph = owners(bounds)
+    margin = np.maximum.reduceat(widths, bounds[:-1])[paragraph]
+    long = (3 * widths >= 2 * margin) & (margin >= _NARROW_WRAP_WIDTH) & (margin <= 2 * _WRAP_WIDTH)
+    return long & (sums(long & next_is_small & ~opens_paragraph[1:], bounds) > 0)[paragraph]

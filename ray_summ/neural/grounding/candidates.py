@@ -1,6 +1,6 @@
 """The spans that grounded decoding may copy: the best sentences, whole and shortened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.settings import BottomUpSettings
 from ray_summ.text import Documents, english
-from ray_summ.text.characters import LETTER
+from ray_summ.text.characters import DIGIT, LETTER
 from ray_summ.text.language import ENGLISH_STOP_WORDS
-from ray_summ.text.sentences import CLOSERS, STOPS
-from ray_summ.text.tokens import TOUCHING
+from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
+from ray_summ.text.tokens import NEW_LINE, TOUCHING
 
 _LEAST_WORDS = 5
 _LONGEST_TO_CUT = 150
@@ -136,31 +136,51 @@ def _stops(documents: Documents) -> Ints:
 def _usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -> Bools:
     """The sentences that can stand in a summary: statements, outside anyone's longer quotation."""
     bounds = documents.sentence_tokens
-
-    def count(forms: set[str] | frozenset[str]) -> Ints:
-        return sums(documents.among(forms), bounds)
-
     stated = (stops < bounds[1:]) & ~documents.among({"?", "？", "…"}).take(stops, mode="clip")
     stated &= ~documents.among({":", ";", ","})[stops - 1]
     unquoted = sums(ngrams.scored & ~documents.in_quotes, bounds)
-    balanced = (count({"("}) == count({")"})) & (count({'"'}) % 2 == 0)
     return (
         stated
-        & balanced
+        & (_count(documents, {'"'}) % 2 == 0)
         & ~documents.quoted
-        & ~_headless(documents)
+        & ~fragments(documents)
         & (unquoted >= 2)
         & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
         & (documents.sentence_words <= 2 * max_words)
     )
 
 
+def fragments(documents: Documents) -> Bools:
+    """The sentences that are broken, or say something else, without what stands before them."""
+    unbalanced = _count(documents, {"("}) != _count(documents, {")"})
+    return unbalanced | _headless(documents) | _governed_items(documents)
+
+
+def _count(documents: Documents, forms: Iterable[str]) -> Ints:
+    return sums(documents.among(forms), documents.sentence_tokens)
+
+
+def _governed_items(documents: Documents) -> Bools:
+    """The items of a list that a negation or condition introduces, as "Never do these:" does."""
+    firsts, lasts = documents.sentence_tokens[:-1], documents.sentence_tokens[1:] - 1
+    governs = documents.among({":"})[lasts]
+    if not governs.any():
+        return governs
+    governs &= _count(documents, english.NEGATIONS | english.CONDITIONS | {"avoid"}) > 0
+    index, texts = np.arange(len(firsts)), owners(documents.text_sentences)
+    marked = documents.among(BULLETS | {"("})[firsts] | (documents.kinds[firsts] == DIGIT)
+    listed = marked[np.maximum.accumulate(index * (documents.gaps[firsts] >= NEW_LINE))]
+    introduction = np.maximum.accumulate(index * (~listed | governs))
+    introduced = (introduction < index) & (texts[introduction] == texts)
+    return introduced & governs[introduction]
+
+
 def _headless(documents: Documents) -> Bools:
-    """Sentences that begin in their middle, as a stray line break leaves them."""
+    """Sentences that begin in their middle, as a stray line break or a quoted mail leaves them."""
     firsts, texts = documents.sentence_tokens[:-1], owners(documents.text_sentences)
     bounds = documents.text_sentences
     capitalised = 2 * sums(documents.capital[firsts], bounds) > np.diff(bounds)
-    headless = documents.among({",", ";", ":", ")", "'s"})[firsts]
+    headless = documents.among({",", ";", ":", ")", "'s", ">"})[firsts]
     small = (documents.kinds[firsts] == LETTER) & ~documents.capital[firsts] & capitalised[texts]
     for sentence in np.flatnonzero(small):
         word = slice(*documents.span(firsts[sentence], firsts[sentence] + 1))

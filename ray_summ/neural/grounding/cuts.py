@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ray_summ.text import english
 from ray_summ.text.language import words
+from ray_summ.text.sentences import BULLETS
 
 Range = tuple[int, int]
 
@@ -29,7 +30,10 @@ _NOT_GERUNDS = words(
     "according during nothing something anything everything morning evening king spring thing "
     "including beijing"
 )
-_HEDGES = english.HEDGES | {"only", "or"}
+_HEDGES = english.HEDGES | words("only or other subject save apart")
+# In a rule, as in "The tenant may sublet, with the owner's consent", a tail is a condition.
+_RULE_MODALS = words("may must shall should")
+_RETRACTIONS = words("proved turned false untrue wrong retracted overturned quashed withdrawn")
 _PRONOUNS = words("he she it they")
 _SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
 _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")
@@ -61,7 +65,7 @@ def opening(sentence: Sentence, near_top: bool) -> int:
     """Where the sentence starts once it has lost a dateline, a bullet or a connective."""
     tokens = sentence.tokens
     start = _dateline(sentence) if near_top else 0
-    if tokens[start] in ("-", "—", "•", "*", "·") and sentence.spaced[start + 1]:
+    if tokens[start] in BULLETS and sentence.spaced[start + 1]:
         start += 1
     first, second, third = [*tokens[start : start + 3], "", "", ""][:3]
     if (first, second, third) == ("in", "addition", ","):
@@ -241,7 +245,7 @@ def _is_clause(kept: list[str]) -> bool:
 def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
     """Whether a tail that may contradict what came before, as one after "but" may, does not."""
     doubtful = (english.EXPECTATIONS, english.MODALS, english.NEGATIONS)
-    reversing = (english.NEGATIONS, english.REVERSALS)
+    reversing = (english.NEGATIONS, english.REVERSALS, {"only"})
     if not (english.SAYING.isdisjoint(kept) or english.SAYING.isdisjoint(tail)):
         return False  # One side of a dispute would be left.
     return all(group.isdisjoint(kept) for group in doubtful) and all(
@@ -256,7 +260,9 @@ def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
     if "with" in kept and kept[kept.index("with") - 1] == ",":  # Its predicate may be in the tail.
         return False
     if opener in english.RELATIVES:
-        return True
+        return _RETRACTIONS.isdisjoint(tail)
+    if not _RULE_MODALS.isdisjoint(kept) and opener in ("with", "where", "after", "following"):
+        return False
     if opener in ("and", "a", "an") and "," in kept[-8:]:  # The rest of a list.
         return False
     gerund = opener.endswith("ing") and opener not in _NOT_GERUNDS

@@ -4,13 +4,15 @@ The spans are forced, so nothing is lost by taking them whole: a summary is thre
 and not seventy. The pointer-generator attends only to the sentences that the selector passed.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.neural.grounding.candidates import Candidates, Reading, find_candidates
+from ray_summ.arrays import Bools
+from ray_summ.neural.grounding.candidates import Candidates, Reading, find_candidates, fragments
 from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.grounding.masks import Actions
 from ray_summ.neural.layers import tensor
@@ -95,15 +97,20 @@ class GroundedDecoding:
         scores = torch.cat([end, (gate * attention + 1e-9).log()], 2)
         return Step(scores.gather(2, mapping) * self.settings.decoder_weight, state)
 
+    @cached_property
+    def _whole(self) -> Bools:
+        return ~fragments(self.documents) & (self.documents.sentence_words > 1)
+
     def _last_resort(self, text: int) -> list[list[Span]]:
         """For a text with no statement that stands alone, such as a list: its first lines.
 
-        They leave out nothing before them, and stop where no quotation is open if they can.
+        If the very first is too long, they start at the first that fits and is no fragment. They
+        stop where no quotation is open if they can.
         """
         documents = self.documents
         sentences = np.array(documents.sentences_of(text))
         words, limit = documents.sentence_words[sentences], self.settings.max_words
-        start = int(np.argmax(words <= limit))
+        start = 0 if words[0] <= limit else np.argmax((words <= limit) & self._whole[sentences])
         taken = sentences[start:][np.cumsum(words[start:]) <= limit]
         closed = np.flatnonzero(~documents.ends_quoted[taken])
         taken = taken[: closed[-1] + 1] if len(closed) else taken

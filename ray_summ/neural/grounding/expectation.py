@@ -17,10 +17,16 @@ from ray_summ.neural.search.beam import Beam, Step
 from ray_summ.neural.vocabulary import END
 from ray_summ.text import Documents
 
-BIGRAM_WEIGHT = 1.0
+# The r of every bigram: the selector does not predict it, as a reference seldom repeats one.
 BIGRAM_AGAIN = 0.05
-LENGTH_SCALE = 1.0
-FILL_LENGTH, FILL_SHARE = 1.2, 0.6
+# A word's r stays below 1, so that p / (1 - r) is finite.
+_MOST_AGAIN = 0.95
+# An unfinished summary is assumed to grow to this many times the reference's length,
+_FILL_LENGTH = 1.2
+# with words that bring this share of the hits of the best reading's, which can be taken only once.
+FILL_SHARE = 0.6
+# Added to a sentence's length, so that a few likely words do not outrank a full statement.
+_SHORT_SENTENCE_HANDICAP = 6
 
 
 @dataclass(frozen=True)
@@ -52,17 +58,17 @@ class Beliefs:
         last_word = np.maximum.accumulate(np.arange(len(ngrams.scored)) * ngrams.scored)
         return cls(
             unigram=unigram[ngrams.unigrams] * ngrams.scored,
-            again=np.minimum(again, 0.95)[ngrams.unigrams],
-            bigram=by_bigram[ngrams.bigrams] * (ngrams.previous >= 0) * BIGRAM_WEIGHT,
+            again=np.minimum(again, _MOST_AGAIN)[ngrams.unigrams],
+            bigram=by_bigram[ngrams.bigrams] * (ngrams.previous >= 0),
             could_stop=could_stop[last_word],
-            reference_words=selection.log_length.exp().cpu().numpy() * LENGTH_SCALE,
+            reference_words=selection.log_length.exp().cpu().numpy(),
         )
 
     def sentence_scores(self, documents: Documents) -> Floats:
         """Roughly the hits a word, with short sentences held back."""
         bounds = documents.sentence_tokens
         hits = sums(self.unigram * (1 - self.again) + 2 * self.bigram, bounds)
-        return hits / (sums(self.unigram > 0, bounds) + 6)
+        return hits / (sums(self.unigram > 0, bounds) + _SHORT_SENTENCE_HANDICAP)
 
 
 class ExpectedRouge(NamedTuple):
@@ -93,6 +99,7 @@ class ExpectedRouge(NamedTuple):
         step.scores.add_(after - self._outlook(hits, length) if beam.history.shape[2] else after)
 
     def _score(self, hits: Tensor, length: Tensor) -> Tensor:
+        """F in points: the harmonic mean of hits / length and hits / reference."""
         return 200 * hits / (length + self.reference)
 
     def _outlook(self, hits: Tensor, length: Tensor) -> Tensor:
@@ -100,7 +107,7 @@ class ExpectedRouge(NamedTuple):
 
         Without the filling, a long first sentence would always beat a short one, on recall.
         """
-        room = (FILL_LENGTH * self.reference - length).clamp(min=0)
+        room = (_FILL_LENGTH * self.reference - length).clamp(min=0)
         return self._score(hits + room * self.filler, length + room)
 
 

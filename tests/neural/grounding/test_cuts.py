@@ -64,6 +64,10 @@ def test_a_detachable_unit_can_go(marked):
         "Although the council closed the old bridge, which was unsafe, traffic rose.",
         "The value of f(x) is called the Mean Load (ML) of the bridge.",
         "Shops, schools, and libraries, have been closed.",
+        "The tenant may keep pets (other than dogs) in the flat.",
+        "The tenant may sublet the whole flat, with the owner's written consent.",
+        "The supplier is liable for all losses, but only to the extent of its fee.",
+        "The second scan of the lung showed a tumour, which proved to be an artefact.",
     ],
 )
 def test_negation_conditions_sources_and_quotations_stay_whole(text):

@@ -1,0 +1,73 @@
+"""The shipped model on text that is not news. The texts are model-written."""
+
+import random
+import textwrap
+
+import pytest
+
+import ray_summ
+from ray_summ.text import english, parse
+
+STORY = [
+    "The city council voted on Monday to close the Harbour Street bridge for six months.",
+    "Mayor Ann Lee said the closure would not affect buses until engineers find a cheaper repair.",
+    "The bridge carries 20,000 cars a day, according to an estimate by the transport office.",
+    "Work is expected to begin in March and cost $4.5 million.",
+    "Residents may comment until Friday at https://example.org or by post to the town hall.",
+]
+
+
+def summary_of(text, max_words):
+    return ray_summ.load(max_words=max_words).summarize([text])[0]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_wrapping_at_any_width_leaves_the_sentences_as_they_are(newline):
+    texts = [newline.join(textwrap.wrap(" ".join(STORY), width)) for width in range(32, 100)]
+    documents = parse(texts)
+    for row, text in enumerate(texts):
+        spans = map(documents.sentence_span, documents.sentences_of(row))
+        assert [" ".join(text[slice(*span)].split()) for span in spans] == STORY
+
+
+def test_a_forbidden_step_is_not_given_as_an_instruction():
+    text = (
+        "Version two of the server makes uploads much faster. Do not do the following:\n\n"
+        "1. Delete the cache folder while the server is running.\n"
+        "2. Run two servers on one folder.\n"
+    )
+    assert summary_of(text, 28).text == "Version two of the server makes uploads much faster."
+    assert "Run two" not in summary_of(text, 7).text
+
+
+def test_the_end_of_a_quoted_reply_is_no_sentence():
+    text = f"{STORY[0]}\n\n> The bridge will stay open and nothing\n> blocks the road at present."
+    assert "blocks" not in summary_of(text, 22).text
+
+
+def test_a_limit_that_only_a_scrap_fits_gets_an_error():
+    summary = summary_of(f"{STORY[0]}\n\n```python\n\n{STORY[1]}", 3)
+    assert "raise max_words" in summary.error
+
+
+@pytest.mark.parametrize("max_words", [6, 30])
+def test_any_jumble_gets_its_own_words_within_the_limit(max_words):
+    chance = random.Random(max_words)
+    groups = [sorted(group) for group in vars(english).values() if isinstance(group, frozenset)]
+    groups = [group for group in groups if isinstance(group[0], str)]
+    groups += [[",", ",", "-", "—", "(", ")", '"', "'", ";", ":", "\n", "34", "Leeds", "🎉"]] * 6
+    openings = ["", "", "The mayor", "(CNN) -", "A (CNN) - - But", "In addition,", "- However,"]
+
+    def sentence():
+        middle = [chance.choice(chance.choice(groups)) for _ in range(chance.randrange(20))]
+        line = " ".join([chance.choice(openings), *middle]).strip()
+        return line[:1].upper() + line[1:] + chance.choice([". ", ". ", " . ", '." ', ".)\n\n"])
+
+    texts = ["".join(sentence() for _ in range(chance.randint(1, 8))) for _ in range(600)]
+    summaries = ray_summ.load(max_words=max_words).summarize(texts)
+    assert sum(len(summary.source_spans) > 0 for summary in summaries) > 100
+    for text, summary in zip(texts, summaries, strict=True):
+        copied = "".join(text[start:end] for start, end in summary.source_spans)
+        assert "".join(copied.lower().split()) == "".join(summary.text.lower().split())
+        assert len(summary.text.split()) <= max_words
+        assert bool(summary.text) != bool(summary.error)
