@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import pyarrow.dataset as ds
-import torch
 
 from ray_summ.arrays import Floats
 from ray_summ.evaluation import F, rouge_array
@@ -16,6 +15,8 @@ from ray_summ.evaluation import F, rouge_array
 T = TypeVar("T")
 
 WORK = Path("build/benchmarks")
+METRICS = ("rouge1", "rouge2", "rougeLsum")
+ROUGE_COLUMNS = ("ROUGE-1", "ROUGE-2", "ROUGE-Lsum")
 
 
 class Corpus(NamedTuple):
@@ -35,12 +36,13 @@ class Corpus(NamedTuple):
 
     def rouge(self, summaries: Sequence[str]) -> Floats:
         """(rows, 3) F of ROUGE-1, 2 and Lsum. There may be more summaries than rows."""
-        metrics = ("rouge1", "rouge2", "rougeLsum")
-        return rouge_array(summaries[: len(self.texts)], self.references, metrics=metrics)[..., F]
+        return rouge_array(summaries[: len(self.texts)], self.references, metrics=METRICS)[..., F]
 
 
 def use_one_core() -> None:
     """Pins this process and its later threads and children."""
+    import torch  # Here, so that the benchmarks without a network do not load it.
+
     os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
     torch.set_num_threads(1)
     if hasattr(os, "sched_setaffinity"):

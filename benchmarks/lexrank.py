@@ -8,11 +8,14 @@ sentences, found outside its time: its own tokenizer is slower and needs a downl
 """
 
 import re
-import time
 from collections.abc import Callable
 from functools import partial
 
+# methods comes first: it limits the numerical libraries' threads before they load.
 from methods import corpus_options, mean_rouge, read
+
+# isort: split
+from harness import ROUGE_COLUMNS, markdown, timed
 from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
 from sumy.nlp.stemmers import Stemmer
 from sumy.summarizers.lex_rank import LexRankSummarizer
@@ -70,16 +73,13 @@ def main() -> None:
         ),
     }
     print(f"{len(rows):,} texts, at most {budget} words a summary.\n")
-    print("| LexRank | ROUGE-1 | ROUGE-2 | ROUGE-Lsum | documents/s/core | times sumy |")
-    print("|---|--:|--:|--:|--:|--:|")
-    rates = {}
+    rates, lines = {}, []
     for name, run in systems.items():
-        start = time.process_time()
-        summaries = run()
-        rate = rates[name] = len(rows) / (time.process_time() - start)
-        print(
-            f"| {name} | {mean_rouge(summaries, rows)} | {rate:,.0f} | {rate / rates['sumy']:.1f} |"
-        )
+        summaries, seconds = timed(run)
+        rate = rates[name] = len(rows) / seconds
+        speeds = f"{rate:,.0f}", f"{rate / rates['sumy']:.1f}"
+        lines.append([name, *mean_rouge(summaries, rows), *speeds])
+    print(markdown(["LexRank", *ROUGE_COLUMNS, "documents/s/core", "times sumy"], lines))
 
 
 if __name__ == "__main__":

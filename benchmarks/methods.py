@@ -8,19 +8,17 @@ text, after loading. A text that gets no summary scores 0.
 
 import argparse
 import os
-import time
 
 # Read when the numerical libraries load.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import pyarrow.dataset as ds
+from harness import METRICS, ROUGE_COLUMNS, markdown, timed
 
 import ray_summ
 from ray_summ.methods import METHODS
 from ray_summ.text import count_words, parse
-
-METRICS = ("rouge1", "rouge2", "rougeLsum")
 
 
 def corpus_options(description: str | None) -> argparse.ArgumentParser:
@@ -44,12 +42,12 @@ def read(options: argparse.Namespace) -> list[dict]:
     return rows[options.start :: options.step][: options.rows]
 
 
-def mean_rouge(summaries: list[str], rows: list[dict]) -> str:
+def mean_rouge(summaries: list[str], rows: list[dict]) -> list[str]:
     scores = ray_summ.rouge(summaries, [row["reference"] for row in rows], metrics=METRICS)
-    return " | ".join(f"{np.nanmean([score[m].f for score in scores]):.1f}" for m in METRICS)
+    return [f"{np.nanmean([score[m].f for score in scores]):.1f}" for m in METRICS]
 
 
-def measure(choice: str, rows: list[dict], options: argparse.Namespace) -> str:
+def measure(choice: str, rows: list[dict], options: argparse.Namespace) -> list[object]:
     method, _, given = choice.partition(":")
     settings = dict(setting.split("=", 1) for setting in given.split(",") if setting)
     summarizer = ray_summ.load(method, **{"max_words": options.max_words} | settings)
@@ -57,16 +55,15 @@ def measure(choice: str, rows: list[dict], options: argparse.Namespace) -> str:
     asked = options.query_column and METHODS[method].uses_query
     queries = [row[options.query_column] for row in rows] if asked else None
     summarizer.summarize([max(texts, key=len)])  # Loads what a method loads on first use.
-    start = time.process_time()
-    summaries = summarizer.summarize(texts, queries)
-    seconds = time.process_time() - start
+    summaries, seconds = timed(summarizer.summarize, texts, queries)
     words = count_words(parse(texts)).sum()
-    return (
-        f"| `{choice}`{' with the query' if asked else ''} "
-        f"| {mean_rouge([summary.text for summary in summaries], rows)} "
-        f"| {sum(summary.error is not None for summary in summaries)} "
-        f"| {len(rows) / seconds:,.0f} | {words / seconds:,.0f} |"
-    )
+    return [
+        f"`{choice}`{' with the query' if asked else ''}",
+        *mean_rouge([summary.text for summary in summaries], rows),
+        sum(summary.error is not None for summary in summaries),
+        f"{len(rows) / seconds:,.0f}",
+        f"{words / seconds:,.0f}",
+    ]
 
 
 def main() -> None:
@@ -77,9 +74,7 @@ def main() -> None:
     rows = read(options)
     lines = [measure(choice, rows, options) for choice in options.methods]
     print(f"{len(rows):,} texts, at most {options.max_words} words a summary.\n")
-    print("| method | ROUGE-1 | ROUGE-2 | ROUGE-Lsum | failed | documents/s/core | words/s/core |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    print(*lines, sep="\n")
+    print(markdown(["method", *ROUGE_COLUMNS, "failed", "documents/s/core", "words/s/core"], lines))
 
 
 if __name__ == "__main__":

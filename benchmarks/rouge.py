@@ -6,10 +6,10 @@ CORPUS is Parquet with the columns `text` and `reference`. Each text's lead-3 is
 """
 
 import argparse
-import time
 
 import numpy as np
 import pyarrow.dataset as ds
+from harness import timed
 from rouge_score.rouge_scorer import RougeScorer
 
 from ray_summ.evaluation import METRICS, lead3, rouge_array
@@ -29,17 +29,15 @@ def main() -> None:
 
     rates = {}
     for name in ("ray-summ, first call", "ray-summ, stems cached"):
-        start = time.process_time()
-        ours = rouge_array(summaries, references)
-        rates[name] = len(summaries) / (time.process_time() - start)
+        ours, seconds = timed(rouge_array, summaries, references)
+        rates[name] = len(summaries) / seconds
 
     # rouge-score is given its sentences, outside the time; ours has to find them.
     rows = range(0, len(summaries), max(len(summaries) // options.peer_rows, 1))
     pairs = [(with_line_breaks(references[r]), *with_line_breaks([summaries[r]])) for r in rows]
     scorer = RougeScorer(METRICS, use_stemmer=True)
-    start = time.process_time()
-    scores = [scorer.score_multi(*pair) for pair in pairs]
-    rates["rouge-score"] = len(rows) / (time.process_time() - start)
+    scores, seconds = timed(lambda: [scorer.score_multi(*pair) for pair in pairs])
+    rates["rouge-score"] = len(rows) / seconds
 
     for name, rate in rates.items():
         print(f"{name:24}{rate:10,.0f} rows/s{rate / rates['rouge-score']:8.1f}x")
