@@ -50,7 +50,7 @@ def sentences_of(text):
 
 
 @every
-@pytest.mark.parametrize("max_words", [16, 30])
+@pytest.mark.parametrize("max_words", [16, 24])
 def test_a_summary_is_distinct_sentences_in_order_within_the_limit(method, settings, max_words):
     texts = [ENGLISH, RUSSIAN, CHINESE, f"{ENGLISH}\n\n{ENGLISH}", *map(random_text, range(3))]
     summaries = ray_summ.load(method, max_words=max_words, **settings).summarize(texts)
@@ -135,8 +135,9 @@ def test_a_long_summary_is_filled(method, settings):
     ids=["English", "Russian", "Chinese"],
 )
 def test_a_query_finds_its_answer(method, settings, text, query, answer):
-    assert answer not in lines_of(method, text, max_words=13, **settings)[0]
-    assert answer in lines_of(method, text, query, max_words=13, **settings)[0]
+    limit = 7 if text == CHINESE else 13
+    assert answer not in lines_of(method, text, max_words=limit, **settings)[0]
+    assert answer in lines_of(method, text, query, max_words=limit, **settings)[0]
 
 
 @scoring

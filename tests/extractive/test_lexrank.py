@@ -70,7 +70,7 @@ def test_a_threshold_graph_holds_only_the_most_relevant_sentences():
 
 
 @pytest.mark.parametrize(
-    ("text", "max_words", "subject"), [(RUSSIAN, 8, "наводнени"), (CHINESE, 16, "洪水")]
+    ("text", "max_words", "subject"), [(RUSSIAN, 8, "наводнени"), (CHINESE, 8, "洪水")]
 )
 def test_the_central_sentence_is_found_in_other_languages(text, max_words, subject):
     [line] = lines_of("lexrank", text, max_words=max_words, position=0)
