@@ -87,6 +87,7 @@ POINTER_PHRASES = frozenset(
         *("since then", "at the time", "at the same", "on the other", "the latter", "the other"),
         *("the same", "the rest", "the second", "the third", "even so", "in doing", "in other"),
         *("to this", "to do so", "second ,", "third ,", "next ,", "in fact", "one of them"),
+        *("left ,", "right ,", "above ,", "below ,", "at least that"),
     )
 )
 DEMONSTRATIVES = words("this these those")

@@ -20,6 +20,8 @@ from ray_summ.text.tokens import NEW_LINE, TOUCHING
 
 _LEAST_WORDS = 5
 _LONGEST_TO_CUT = 150
+# A text with more of its tokens in quotations than this reports what people said.
+_QUOTED_SHARE = 0.05
 
 
 class Reading(NamedTuple):
@@ -54,11 +56,13 @@ def find_candidates(
     chosen, (texts, slots) = sentences[real], real.nonzero()
     places = chosen - documents.text_sentences[texts]
     rows = np.stack([texts, slots, places, documents.sentence_tokens[chosen]], 1).tolist()
+    bounds = documents.text_tokens
+    speech = (sums(documents.in_quotes, bounds) > _QUOTED_SHARE * np.diff(bounds)).tolist()
     listed = _as_lists(documents, ngrams, beliefs, chosen, stops[chosen])
     readings = [
         Reading(text, slot, [(first + start, first + end) for start, end in kept], need, cut_short)
         for (text, slot, place, first), (sentence, names) in zip(rows, listed, strict=True)
-        for kept, need, cut_short in _readings(sentence, names, place, settings)
+        for kept, need, cut_short in _readings(sentence, names, place, speech[text], settings)
     ]
     # A text with nothing usable keeps one slot, so that attention has somewhere to go.
     sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
@@ -96,14 +100,14 @@ def _as_lists(
 
 
 def _readings(
-    sentence: Sentence, names: list[bool], place: int, settings: BottomUpSettings
+    sentence: Sentence, names: list[bool], place: int, speech: bool, settings: BottomUpSettings
 ) -> Iterator[tuple[list[Range], Needs, bool]]:
     size = len(sentence.tokens)
     if not _LEAST_WORDS <= sentence.stop < size:
         yield [(0, size)], Needs.NOTHING, False
         return
     start = opening(sentence, near_top=place < 3) if settings.shorten_sentences else 0
-    need = needs(sentence.tokens[start:], names[start:]) if place else Needs.NOTHING
+    need = needs(sentence.tokens[start:], names[start:], speech) if place else Needs.NOTHING
     if start and place and not need and sentence.tokens[0] in english.JOINERS:
         need = Needs.ANY_EARLIER
     yield [(start, size)], need, False
@@ -144,10 +148,19 @@ def _usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -
         & (_count(documents, {'"'}) % 2 == 0)
         & ~documents.quoted
         & ~fragments(documents)
+        & ~_captions(documents)
         & (unquoted >= 2)
         & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
         & (documents.sentence_words <= 2 * max_words)
     )
+
+
+def _captions(documents: Documents) -> Bools:
+    """Sentences after a label, as in "Location: The ...". A text full of them is a transcript."""
+    firsts, bounds = documents.sentence_tokens[:-1], documents.text_sentences
+    colons = documents.among({":"})
+    labelled = colons.take(firsts + 1, mode="clip") & documents.capital[firsts]
+    return labelled & (4 * sums(labelled, bounds) < np.diff(bounds))[owners(bounds)]
 
 
 def fragments(documents: Documents) -> Bools:

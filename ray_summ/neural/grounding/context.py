@@ -9,6 +9,7 @@ from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.quotations import QUOTES
 
 _PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
+_FIRST_PERSON = frozenset(["we", "i", "our", "my"])
 _LEANING = english.POINTERS | english.JOINERS
 
 
@@ -17,42 +18,44 @@ class Needs(IntEnum):
 
     NOTHING = 0
     PREVIOUS = 1
-    """It opens on a pronoun or connective."""
-    NEARBY = 3
-    """It opens on a stand-in for a name, such as "the firm" or "the 27-year-old"."""
+    """It has a loose pronoun, or opens on a connective or a description such as "the firm"."""
     ANY_EARLIER = 1 << 30
-    """It has another description that the reader is taken to know."""
+    """It takes the topic as known."""
 
 
-def needs(tokens: Sequence[str], names: Sequence[bool]) -> Needs:
-    """`names` marks the tokens that may be part of a name."""
+def needs(tokens: Sequence[str], names: Sequence[bool], reports_speech: bool = False) -> Needs:
+    """`names` marks the tokens that may be part of a name.
+
+    In a text that `reports_speech`, an unquoted "we" is a speaker's and not the author's.
+    """
+    if reports_speech and tokens[0] in _FIRST_PERSON:
+        return Needs.PREVIOUS
     if tokens[0] in QUOTES:
         tokens, names = tokens[1:], names[1:]
     first, second = tokens[:2]
-    if first in _LEANING and not (
-        first in english.DEMONSTRATIVES and second in english.SELF_EVIDENT
+    self_evident = first in english.DEMONSTRATIVES and second in english.SELF_EVIDENT
+    if (
+        (first in _LEANING and not self_evident)
+        or not english.POINTER_PHRASES.isdisjoint([tuple(tokens[:2]), tuple(tokens[:3])])
+        or _opens_on_description(tokens, names)
+        or _points_back(tokens)
+        or _has_loose_pronoun(tokens, names)
     ):
         return Needs.PREVIOUS
-    if not english.POINTER_PHRASES.isdisjoint([tuple(tokens[:2]), tuple(tokens[:3])]):
-        return Needs.PREVIOUS
-    if _points_back(tokens) or _has_loose_pronoun(tokens, names):
-        return Needs.PREVIOUS
-    if first == "the" and (second.isdecimal() or second in english.STAND_INS):
-        return Needs.NEARBY
-    return Needs.ANY_EARLIER if _assumes_the_topic(tokens, names) else Needs.NOTHING
-
-
-def _assumes_the_topic(tokens: Sequence[str], names: Sequence[bool]) -> bool:
-    if tokens[0] == "the":
-        # "The Trade Commission said" names its subject; "The American star said" does not.
-        after = next((at for at in range(1, len(tokens)) if not names[at]), 1)
-        word = tokens[after]
-        noun = word.isalpha() and not (word in ENGLISH_STOP_WORDS or english.may_be_finite(word))
-        if after == 1 or noun:
-            return True
-    return "also" in tokens or any(
+    known = "also" in tokens or any(
         article == "the" and noun in english.STAND_INS for article, noun in pairwise(tokens)
     )
+    return Needs.ANY_EARLIER if known else Needs.NOTHING
+
+
+def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:
+    """As "The German firm said" does, and "The Trade Commission said" does not."""
+    if tokens[0] != "the":
+        return False
+    if not names[1] or tokens[1].isdecimal() or tokens[1] in english.STAND_INS:
+        return True
+    word = next((word for word, name in zip(tokens[1:], names[1:], strict=True) if not name), "")
+    return word.isalpha() and not (word in ENGLISH_STOP_WORDS or english.may_be_finite(word))
 
 
 def _points_back(tokens: Sequence[str]) -> bool:

@@ -89,8 +89,10 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
         ('"The bridge in Leeds is safe," he said.', Needs.PREVIOUS),
         ("As a result, Leeds lost a bridge.", Needs.PREVIOUS),
         ("Drivers will ignore those signs.", Needs.PREVIOUS),
-        ("The firm has never made a loss.", Needs.NEARBY),
-        ("The gates stayed shut all day.", Needs.ANY_EARLIER),
+        ("The firm has never made a loss.", Needs.PREVIOUS),
+        ("The Leeds firm wanted to buy it.", Needs.PREVIOUS),
+        ("The gates stayed shut all day.", Needs.PREVIOUS),
+        ("Drivers have criticised the plan.", Needs.ANY_EARLIER),
         ("A driver said that he was not hurt.", Needs.NOTHING),
         ("Drivers said they were not warned.", Needs.NOTHING),
         ("This paper describes a safer bridge.", Needs.NOTHING),
@@ -100,3 +102,9 @@ def test_a_sentence_says_what_it_leans_on(text, expected):
     _, sentence = sentence_of(text)
     names = [token == "leeds" for token in sentence.tokens]
     assert needs(sentence.tokens, names) == expected
+
+
+def test_we_is_the_author_unless_the_text_reports_speech():
+    tokens, names = ["we", "will", "fight", "on", "."], [False] * 5
+    assert needs(tokens, names) == Needs.NOTHING
+    assert needs(tokens, names, reports_speech=True) == Needs.PREVIOUS
