@@ -27,7 +27,7 @@ class BottomUp(NeuralSummarizer[BottomUpSettings, BottomUpModel]):
         super().__init__(settings, *models, **named)
         if not settings.grounded:
             # Every step reads each word's state and scores the vocabulary: keep both in cache.
-            self.batch_characters //= 10
+            self.batch_characters //= 5
 
     def lower_precision(self, dtype: torch.dtype) -> None:
         if self.settings.grounded or self.settings.precision != "auto":

@@ -35,7 +35,17 @@ def tune_memory() -> None:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "192")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "16")  # torch's own cache in front of that one.
     # glibc would give each batch's memory back, and getting it anew takes a quarter of the time.
-    if platform.libc_ver()[0] == "glibc":
+    if glibc := _glibc():
         trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+        glibc.mallopt(trim_threshold, 512 << 20)
+        glibc.mallopt(mmap_threshold, 32 << 20)
+
+
+def release_memory() -> None:
+    """Gives back the holes that batches of many sizes leave in the heap."""
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

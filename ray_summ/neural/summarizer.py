@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 import torch
 
 from ray_summ.arrays import sums
-from ray_summ.neural.devices import choose_device, choose_dtype, tune_memory
+from ray_summ.neural.devices import choose_device, choose_dtype, release_memory, tune_memory
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.pairing import ContentSelector
 from ray_summ.neural.settings import NeuralSettings
@@ -23,9 +24,12 @@ M = TypeVar("M", bound=Model)
 # The share of a text's words that the vocabulary must have. The English model knows over 75% of
 # nearly every scientific abstract, and under 60% of French, German or Spanish.
 _READABLE = 0.65
+_BATCHES_BETWEEN_RELEASES = 48
 
 
 class NeuralSummarizer(Summarizer[S], Generic[S, M]):
+    batch_characters = 250_000
+
     def __init__(
         self, settings: S, model: M, fallback: Summarizer | None = None, selector: Any = None
     ) -> None:
@@ -40,8 +44,9 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         self.fallback = fallback
         self.selector: ContentSelector | None = selector and selector.eval().to(device)
         tune_memory()
+        self._batch_numbers = count(1)
         if device.type != "cpu":
-            self.batch_characters *= 16
+            self.batch_characters *= 32
 
     def lower_precision(self, dtype: torch.dtype) -> None:
         self.model.to(dtype)
@@ -52,6 +57,8 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
 
     @torch.inference_mode()
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        if next(self._batch_numbers) % _BATCHES_BETWEEN_RELEASES == 0:
+            release_memory()
         return self.decode(documents)
 
     def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
