@@ -1,6 +1,6 @@
 """LexRank against sumy's, side by side on one core, from raw English text to final text.
 
-    pip install 'ray-summ[peers]'
+    pip install '.[peers]'
     python benchmarks/lexrank.py CORPUS [--rows N]
 
 sumy gets its own stemmer and stop words, the same word budget filled by the same rule, and our

@@ -43,7 +43,7 @@ class Method:
         return self.network is not None or self.settings is PretrainedSettings
 
 
-_INSTALL_PARSER = "pip install 'ray-summ[parser]' && python -m spacy download en_core_web_sm"
+_INSTALL_PARSER = "pip install '.[parser]' && python -m spacy download en_core_web_sm"
 _PARSER_MODULES = ("spacy", "en_core_web_sm")
 
 
@@ -172,7 +172,7 @@ METHODS: dict[str, Method] = {
         "Whole sentences from a text's opening, by a fine-tuned encoder such as BERT.",
         12_000,
         network="bertsum",
-        needs="pip install 'ray-summ[pretrained]'",
+        needs="pip install '.[pretrained]'",
         modules=("transformers",),
     ),
     "pretrained": Method(
@@ -180,7 +180,7 @@ METHODS: dict[str, Method] = {
         PretrainedSettings,
         "BART, T5, PEGASUS or the like, given as --model. Fluent, slow, and not always true.",
         500,
-        needs="pip install 'ray-summ[pretrained]'",
+        needs="pip install '.[pretrained]'",
         modules=("ctranslate2", "transformers"),
     ),
 }
@@ -217,7 +217,9 @@ def recipe(method: str = DEFAULT_METHOD, model: str | None = None, **settings: A
     if model is not None and not entry.uses_model:
         raise UserError(f"The method {method} uses no model.")
     if missing := [module for module in entry.modules if not find_spec(module)]:
-        raise UserError(f"The method {method} needs {' and '.join(missing)}. Run: {entry.needs}")
+        raise UserError(
+            f"The method {method} needs {' and '.join(missing)}. In the checkout, run: {entry.needs}"
+        )
     checked = entry.settings.parse(settings)
     folder = _folder(method, model) if entry.uses_model else None
     selector = _selector(checked)
