@@ -52,14 +52,14 @@ METHODS: dict[str, Method] = {
         "ray_summ.neural.bottom_up:BottomUp",
         neural.BottomUpSettings,
         "Shortened sentences that stay true to the source. English, or train your own.",
-        280_000,
+        250_000,
         network="bottom-up",
     ),
     "selector": Method(
         "ray_summ.neural.selector:SelectorAlone",
         neural.SelectorSettings,
         "The default model's best whole sentences, or its phrases.",
-        320_000,
+        300_000,
         network="bottom-up",
     ),
     "lead": Method(
@@ -217,9 +217,8 @@ def recipe(method: str = DEFAULT_METHOD, model: str | None = None, **settings: A
     if model is not None and not entry.uses_model:
         raise UserError(f"The method {method} uses no model.")
     if missing := [module for module in entry.modules if not find_spec(module)]:
-        raise UserError(
-            f"The method {method} needs {' and '.join(missing)}. In the checkout, run: {entry.needs}"
-        )
+        lacking = " and ".join(missing)
+        raise UserError(f"The method {method} needs {lacking}. In the checkout, run: {entry.needs}")
     checked = entry.settings.parse(settings)
     folder = _folder(method, model) if entry.uses_model else None
     selector = _selector(checked)

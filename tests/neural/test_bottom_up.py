@@ -95,9 +95,7 @@ def test_the_end_of_a_long_document_is_read(default):
 
 def test_a_text_in_another_language_goes_to_a_method_that_can_read_it(default):
     german = "Die Stadt hat die alte Brücke am Montag für schwere Lastwagen gesperrt. " * 12
-    summaries = default.summarize(
-        [RUSSIAN, ARTICLES[0], german, "大桥周一起禁止重型卡车通行。"]
-    )
+    summaries = default.summarize([RUSSIAN, ARTICLES[0], german, "大桥周一起禁止重型卡车通行。"])
     assert [s.method for s in summaries] == ["lexrank", "bottom-up", "lexrank", "lexrank"]
     assert all(summary.text for summary in summaries)
 
