@@ -26,6 +26,9 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        # oneDNN can be built or told not to use them.
+        native = native and torch.backends.mkldnn.is_available()
+        native = native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return torch.bfloat16 if native else torch.float32
 
 

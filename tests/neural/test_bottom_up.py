@@ -1,7 +1,10 @@
 """The shipped model, on the model-written examples and on shuffles of their sentences."""
 
+import os
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -161,3 +164,11 @@ def test_the_rewards_add_up_to_the_expected_rouge_counted_word_by_word(default):
                 used.append(bigram)
             words += ngrams.scored[token]
     assert total == pytest.approx(200 * hits / (words + beliefs.reference_words[0]), rel=1e-3)
+
+
+def test_a_cpu_without_avx_512_gives_the_float32_summaries():
+    program = "import ray_summ, sys; print(ray_summ.load().summarize([sys.argv[1]])[0].text)"
+    older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    printed = subprocess.check_output([sys.executable, "-c", program, ARTICLES[0]], env=older)
+    (expected,) = ray_summ.load(precision="float32").summarize(ARTICLES[:1])
+    assert printed.decode().strip() == expected.text
