@@ -5,6 +5,7 @@ The rules are cautious: a cut that is missed costs a little ROUGE, and a wrong o
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ray_summ.text import english
 from ray_summ.text.language import words
@@ -265,8 +266,16 @@ def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
         return False
     if opener in ("and", "a", "an") and "," in kept[-8:]:  # The rest of a list.
         return False
+    if opener in ("a", "an") and _has_own_verb(tail):  # "..., but come August, a runner was left."
+        return False
     gerund = opener.endswith("ing") and opener not in _NOT_GERUNDS
     return (gerund or opener in _TAIL_OPENERS) and tuple(tail[1:3]) != ("as", "long")
+
+
+def _has_own_verb(tail: Sequence[str]) -> bool:
+    """Whether it is a clause, and not a noun phrase that may hold one."""
+    own = takewhile(lambda word: word not in _CLAUSE_OPENERS, tail)
+    return any(word in english.AUXILIARIES or word in english.MODALS for word in own)
 
 
 def _detaches_in_clause(kept: list[str], tail: Sequence[str]) -> bool:

@@ -63,6 +63,7 @@ def test_a_detachable_unit_can_go(marked):
         'The mayor said "the bridge was closed on Monday, which was a mistake" last night.',
         "Although the council closed the old bridge, which was unsafe, traffic rose.",
         "The value of f(x) is called the Mean Load (ML) of the bridge.",
+        "The town had hoped for a new bridge but come August, a ferry was all it got.",
         "Shops, schools, and libraries, have been closed.",
         "The tenant may keep pets (other than dogs) in the flat.",
         "The tenant may sublet the whole flat, with the owner's written consent.",
