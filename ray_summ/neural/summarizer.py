@@ -21,8 +21,8 @@ from ray_summ.text.characters import IDEOGRAPH, LETTER
 S = TypeVar("S", bound=NeuralSettings)
 M = TypeVar("M", bound=Model)
 
-# The share of a text's words that the vocabulary must have. The English model knows over 75% of
-# nearly every scientific abstract, and under 60% of French, German or Spanish.
+# The share of a text's words that the vocabulary must have. Low enough for English jargon; other
+# languages in Latin letters share little more than names and short words with it.
 _READABLE = 0.65
 _BATCHES_BETWEEN_RELEASES = 48
 
