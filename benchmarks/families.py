@@ -25,7 +25,7 @@ import yaml
 from pydantic import Field
 
 from ray_summ import methods
-from ray_summ.evaluation import F, lead3, rouge_array
+from ray_summ.evaluation import MAIN_METRICS, F, lead3, rouge_array
 from ray_summ.neural.folder import SHIPPED, ModelFolder
 from ray_summ.neural.settings import TrainJob
 from ray_summ.neural.training.examples import Example, count_vocabulary
@@ -158,7 +158,7 @@ def score(name: str, experiment: Experiment, model: Path, rows: list[Example]) -
     texts, references = [row.text for row in rows], [row.references for row in rows]
 
     def rouge(summaries: list[str]) -> str:
-        scores = rouge_array(summaries, references, metrics=("rouge1", "rouge2", "rougeLsum"))
+        scores = rouge_array(summaries, references, metrics=MAIN_METRICS)
         return " / ".join(f"{value:.1f}" for value in scores[:, :, F].mean(0))
 
     seen = ModelFolder.open(str(model)).training["documents"] if experiment.minutes else 0

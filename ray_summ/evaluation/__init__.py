@@ -12,11 +12,21 @@ from ray_summ.evaluation.baseline import lead3
 from ray_summ.evaluation.comparison import Trial, comparison_table
 from ray_summ.evaluation.page import render_page
 from ray_summ.evaluation.report import Report, Run, build_report
-from ray_summ.evaluation.scoring import METRICS, PRECISION, RECALL, F, Score, rouge, rouge_array
+from ray_summ.evaluation.scoring import (
+    MAIN_METRICS,
+    METRICS,
+    PRECISION,
+    RECALL,
+    F,
+    Score,
+    rouge,
+    rouge_array,
+)
 from ray_summ.evaluation.tally import LEAD3, SYSTEM, Tally, score_rows
 
 __all__ = [
     "LEAD3",
+    "MAIN_METRICS",
     "METRICS",
     "PRECISION",
     "RECALL",

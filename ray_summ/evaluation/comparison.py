@@ -9,13 +9,12 @@ import numpy as np
 from ray_summ.arrays import Floats
 from ray_summ.evaluation.baseline import lead3
 from ray_summ.evaluation.distribution import Distribution
-from ray_summ.evaluation.scoring import METRICS, F, Reference
+from ray_summ.evaluation.scoring import MAIN_METRICS, METRICS, F, Reference
 from ray_summ.evaluation.tally import SYSTEM, Tally, score_rows
 from ray_summ.evaluation.wording import SIGNIFICANCE, duration, figure, metric_name, p_value, plural
 from ray_summ.summary import Summary
 
 _BASELINE = "(lead-3)"
-_SHOWN = ("rouge1", "rouge2", "rougeLsum")
 _SIGN_TRIALS = 10_000
 
 _SCORE_KEY = f"""\
@@ -70,7 +69,7 @@ def _ranked(scores: Mapping[str, Floats]) -> dict[str, Cells]:
     order = sorted(scores, key=lambda method: -scores[method][:, 0].mean())
     lines: dict[str, Cells] = {method: {} for method in order}
     for method, cells in lines.items():
-        for metric in _SHOWN:
+        for metric in MAIN_METRICS:
             f_scores = Distribution.of(scores[method][:, METRICS.index(metric)])
             low, high = f_scores.interval()
             cells[metric_name(metric)] = f"{f_scores.mean:.1f} ({low:.1f}-{high:.1f})"

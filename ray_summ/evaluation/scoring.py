@@ -14,6 +14,8 @@ from ray_summ.evaluation.words import Words, read_pairs, with_line_breaks
 Reference = str | Sequence[str] | None
 
 METRICS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
+MAIN_METRICS = ("rouge1", "rouge2", "rougeLsum")
+"""The three that papers report."""
 PRECISION, RECALL, F = range(3)
 
 SIGNATURE = "rouge:1|stem:porter+snowball|references:best-f|lsum:lines-or-sentences"

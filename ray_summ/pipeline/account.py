@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from ray_summ.errors import UserError
-from ray_summ.evaluation import Report
+from ray_summ.evaluation import MAIN_METRICS, Report
 from ray_summ.evaluation.wording import duration, figure, plural
 
-_SHOWN = ("rouge1", "rouge2", "rougeLsum")
 _CAUSES = 3
 _FILES = 20
 
@@ -40,7 +39,7 @@ def _rows(report: Report) -> Iterator[tuple[str, str]]:
 
 def _scores(report: Report) -> Iterator[tuple[str, str]]:
     ours, lead = (
-        " / ".join(f"{scores[metric]['f']:.1f}" for metric in _SHOWN if scores)
+        " / ".join(f"{scores[metric]['f']:.1f}" for metric in MAIN_METRICS if scores)
         for scores in (report["rouge"], report["lead3"])
     )
     if ours:

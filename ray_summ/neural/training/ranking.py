@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 
 from ray_summ.arrays import Floats, Ints
 from ray_summ.errors import UserError
-from ray_summ.evaluation import F, rouge_array
+from ray_summ.evaluation import MAIN_METRICS, F, rouge_array
 from ray_summ.neural.bottom_up import FreeDecoding
 from ray_summ.neural.copying import Target
 from ray_summ.neural.generation import Generator, generate, max_steps, spell
@@ -72,7 +72,7 @@ class Ranked(nn.Module):
             for actions in own
         ]
         wanted = [text for text in references.texts for _ in range(candidates.shape[1])]
-        scores = rouge_array(texts, wanted, metrics=("rouge1", "rouge2", "rougeLsum"))
+        scores = rouge_array(texts, wanted, metrics=MAIN_METRICS)
         return scores[..., F].mean(1).reshape(candidates.shape[:2])
 
 
