@@ -87,7 +87,10 @@ def build_report(tally: Tally, run: Run, previous: Report | None = None) -> Repo
             "rows_per_worker_second": _rate(computed, tally.microseconds / 1e6),
         },
     }
-    return report | {"change": _change(report, previous)}
+    try:
+        return report | {"change": _change(report, previous)}
+    except (KeyError, TypeError):  # Someone has edited the last report.
+        return report | {"change": {}}
 
 
 def _scores(measures: Mapping[str, Distribution], side: str) -> Report:

@@ -15,6 +15,7 @@ from ray_summ.evaluation import Tally
 from ray_summ.pipeline.parts import Finished, Stored, unpack
 from ray_summ.pipeline.plan import key_of
 from ray_summ.storage import cache
+from ray_summ.storage.inputs import labels
 from ray_summ.storage.store import Store
 
 
@@ -43,7 +44,7 @@ def _hashes(store: Store, parts: Sequence[Stored], own_ids: bool) -> tuple[Ints,
     for stored in parts:
         with store.open(stored.location) as file:
             column = pq.ParquetFile(file).read(["id"], use_threads=False)[0]
-        ids.append(np.array([hash(str(cell)) for cell in column.to_pylist()], np.int64))
+        ids.append(np.array([hash(str(cell)) for cell in labels(column)], np.int64))
         texts = cache.read_fingerprints(store, stored.part.cache).view(np.int64)[::2]
         rows.append(texts ^ (ids[-1] * own_ids))
     return np.concatenate(ids), np.concatenate(rows)
@@ -52,5 +53,5 @@ def _hashes(store: Store, parts: Sequence[Stored], own_ids: bool) -> tuple[Ints,
 def _subset(whole: Finished, kept: Bools) -> Finished:
     table, entries = whole.table.filter(kept), list(compress(whole.entries, kept))
     scores, summaries = unpack(entries)
-    tally = Tally.of(table["id"].to_pylist(), summaries, scores=scores, reused=len(table))
+    tally = Tally.of(labels(table["id"]), summaries, scores=scores, reused=len(table))
     return Finished(table, list(compress(whole.fingerprints, kept)), entries, tally)

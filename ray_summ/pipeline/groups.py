@@ -20,6 +20,7 @@ from ray_summ.pipeline.plan import Shard
 from ray_summ.pipeline.rows import GROUP, Columns, Failures, Rows, Unusable
 from ray_summ.pipeline.task import Task
 from ray_summ.pipeline.worker import Result, final_key, strings
+from ray_summ.storage.inputs import labels
 from ray_summ.storage.output import groups_file
 from ray_summ.storage.store import Store
 from ray_summ.summarizer import MAX_CHARACTERS
@@ -77,7 +78,7 @@ class Bucket:
         rows, too_long = self._members()
         if not len(rows):
             return rows, {}
-        ids, texts = rows.carried["id"].to_pylist(), rows["text"]
+        ids, texts = labels(rows.carried["id"]), rows["text"]
         members: dict[str | None, list[int]] = defaultdict(list)
         for row, name in enumerate(_names(rows.carried)):
             members[name].append(row)
@@ -127,7 +128,7 @@ class Bucket:
 
 
 def _names(table: pa.Table) -> list[str | None]:
-    return list(map(_name, table[GROUP].to_pylist()))
+    return list(map(_name, labels(table[GROUP])))
 
 
 def _name(value: object) -> str | None:

@@ -127,7 +127,7 @@ class _Run:
             raise UserError(
                 f"The input {normalize(self.survey.job.input)} has no rows. {unchanged}"
             )
-        rows = self.last_report.get("rows", {})
+        rows = self.last_report.get("rows") or {}
         if self.tally.failed == self.tally.total and rows.get("failed", 0) < rows.get("total", 0):
             raise UserError(f"Every row failed ({'; '.join(self.tally.failures)}). {unchanged}")
 

@@ -17,6 +17,7 @@ from ray_summ.pipeline.plan import Shard, key_of
 from ray_summ.pipeline.rows import Failures, Rows, Unusable
 from ray_summ.pipeline.task import Task, summarizer_of
 from ray_summ.storage.cache import NO_FINGERPRINT, Index, Recall, fingerprint
+from ray_summ.storage.inputs import labels
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary
 
@@ -67,7 +68,7 @@ class Worker:
         crashed = [row for row, s in enumerate(summaries) if (s.error or "").startswith(_CRASHED)]
         for row in crashed:
             fingerprints[row] = NO_FINGERPRINT
-        ids = rows.carried["id"].to_pylist()
+        ids = labels(rows.carried["id"])
         texts = strings(rows["text"]) if "text" in rows.cells else None
         tally = Tally.of(ids, summaries, texts, rows["reference"], scores=scores, reused=reused)
         stored = Finished(self._table(rows, summaries, scores), fingerprints, packed, tally).save(

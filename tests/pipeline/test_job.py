@@ -252,3 +252,26 @@ def test_evaluate_needs_no_text_and_cannot_overwrite_summaries(site, tmp_path):
     assert (report["rouge"]["rouge1"]["f"], report["lead3"]) == (100, {})
     with pytest.raises(UserError, match="did not write"):
         run(EvaluateJob(input=site.input.uri, summary_column="text", output=site.output.uri))
+
+
+@pytest.mark.parametrize("role", ["id_column", "group_column"])
+def test_a_time_past_the_year_9999_can_name_a_row(site, role):
+    times = pa.array([0, 2**50, -(2**50)], pa.timestamp("ms"))
+    buffer = pa.BufferOutputStream()
+    pq.write_table(pa.table({"when": times, "text": [text(1), text(2), ""]}), buffer)
+    site.input.write("part.parquet", buffer.getvalue().to_pybytes())
+    assert site.run(**{role: "when"})["rows"]["total"] == 3
+    assert len(site.table()["id"].unique()) == 3
+
+
+@pytest.mark.parametrize("member", ["rows", "signature", "rouge", "summary_words"])
+def test_an_edited_report_only_loses_the_comparison_with_it(site, member):
+    site.fill(rows(range(5)))
+    report = site.run()
+    assert site.run()["change"]
+    report[member] = None
+    del report["finished"]
+    site.output.write("report.json", json.dumps(report).encode())
+    site.fill(rows(range(6)))
+    report = site.run()
+    assert (report["rows"]["total"], report["change"]) == (6, {})

@@ -1,6 +1,6 @@
 """Input as people have it: list the files, split them into pieces, read each piece anywhere."""
 
-from ray_summ.storage.inputs.cells import is_nested, references, resolve, texts
+from ray_summ.storage.inputs.cells import is_nested, labels, references, resolve, texts
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
 from ray_summ.storage.inputs.listing import list_inputs
 from ray_summ.storage.inputs.reading import DEFAULT_ID, columns, read, read_all, split
@@ -12,6 +12,7 @@ __all__ = [
     "Piece",
     "columns",
     "is_nested",
+    "labels",
     "list_inputs",
     "read",
     "read_all",
