@@ -10,12 +10,11 @@ from typing import NamedTuple, TypeVar
 import pyarrow.dataset as ds
 
 from ray_summ.arrays import Floats
-from ray_summ.evaluation import F, rouge_array
+from ray_summ.evaluation import MAIN_METRICS, F, rouge_array
 
 T = TypeVar("T")
 
 WORK = Path("build/benchmarks")
-METRICS = ("rouge1", "rouge2", "rougeLsum")
 ROUGE_COLUMNS = ("ROUGE-1", "ROUGE-2", "ROUGE-Lsum")
 
 
@@ -36,7 +35,8 @@ class Corpus(NamedTuple):
 
     def rouge(self, summaries: Sequence[str]) -> Floats:
         """(rows, 3) F of ROUGE-1, 2 and Lsum. There may be more summaries than rows."""
-        return rouge_array(summaries[: len(self.texts)], self.references, metrics=METRICS)[..., F]
+        own = summaries[: len(self.texts)]
+        return rouge_array(own, self.references, metrics=MAIN_METRICS)[..., F]
 
 
 def use_one_core() -> None:

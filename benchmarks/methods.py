@@ -14,9 +14,10 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import pyarrow.dataset as ds
-from harness import METRICS, ROUGE_COLUMNS, markdown, timed
+from harness import ROUGE_COLUMNS, markdown, timed
 
 import ray_summ
+from ray_summ.evaluation import MAIN_METRICS
 from ray_summ.methods import METHODS
 from ray_summ.text import count_words, parse
 
@@ -43,8 +44,8 @@ def read(options: argparse.Namespace) -> list[dict]:
 
 
 def mean_rouge(summaries: list[str], rows: list[dict]) -> list[str]:
-    scores = ray_summ.rouge(summaries, [row["reference"] for row in rows], metrics=METRICS)
-    return [f"{np.nanmean([score[m].f for score in scores]):.1f}" for m in METRICS]
+    scores = ray_summ.rouge(summaries, [row["reference"] for row in rows], metrics=MAIN_METRICS)
+    return [f"{np.nanmean([score[m].f for score in scores]):.1f}" for m in MAIN_METRICS]
 
 
 def measure(choice: str, rows: list[dict], options: argparse.Namespace) -> list[object]:
