@@ -20,10 +20,11 @@ from ray_summ.storage.store import open_store
 def train(
     corpus: Corpus, validation: Corpus, device: str, clock: Callable[[], float]
 ) -> tuple[float, list[float]]:
-    """One epoch at the shipped model's size, from random weights: documents/s, and ROUGE."""
-    settings = TrainingSettings(epochs=1, validate_every=len(corpus.texts) + 1)
-    examples, held_out = (_examples(part, settings) for part in (corpus, validation))
+    """One epoch of the shipped model's recipe, from random weights: documents/s, and ROUGE."""
     shipped, network = ModelFolder.open(None), network_of(DEFAULT_METHOD)
+    once = {"epochs": 1, "validate_every": len(corpus.texts) + 1}
+    settings = TrainingSettings.parse(shipped.training["settings"] | once)
+    examples, held_out = (_examples(part, settings) for part in (corpus, validation))
     torch.manual_seed(0)
     model = build_model(network, shipped.settings, load_model(shipped).vocabulary)
     with tempfile.TemporaryDirectory() as output:

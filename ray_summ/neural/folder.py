@@ -14,7 +14,8 @@ from typing import Any
 from ray_summ.errors import UserError
 from ray_summ.storage.store import Store, normalize, open_store
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no `bigram` setting, and reads as it is."""
 INDEX = "model.json"
 SHIPPED = Path(__file__).resolve().parents[1] / "default_model"
 

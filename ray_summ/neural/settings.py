@@ -27,6 +27,8 @@ class BottomUpModelSettings(ModelSettings):
     """The width of each direction of the encoder's LSTMs."""
     width: int = Field(128, ge=1)
     """The width of the encoder's output for a word."""
+    bigram: int = Field(0, ge=0, multiple_of=2)
+    """The width of a layer that judges each bigram by its two words; 0 leaves it out."""
     decoder: int = Field(192, ge=1)
     """The width of the decoder's LSTM."""
     word_dropout: float = Field(0.12, ge=0, lt=1)
@@ -119,6 +121,8 @@ class TrainingSettings(Settings):
     """Documents in one step of one worker."""
     learning_rate: float = Field(3e-3, gt=0)
     """AdamW's peak rate. It falls to zero as the epochs or the time run out."""
+    muon_rate: float = Field(0, ge=0)
+    """Above zero, Muon trains the hidden layers' matrices, at this peak rate."""
     weight_decay: float = Field(0.05, ge=0)
     gradient_norm: float = Field(2.0, gt=0)
     """Gradients are clipped to this norm."""
@@ -132,6 +136,8 @@ class TrainingSettings(Settings):
     """Training stops after this many validations without a better ROUGE."""
     embeddings: str | None = None
     """A Hugging Face model whose word-piece table starts the embeddings."""
+    vectors: str | None = None
+    """An installed spaCy pipeline whose word vectors start them, alone or with that table."""
     seed: int = 0
     model: dict[str, Any] = Field(default_factory=dict)
     """The network's settings."""

@@ -5,9 +5,14 @@ import pytest
 
 import ray_summ
 from ray_summ import methods
-from ray_summ.neural.folder import SHIPPED, ModelFolder
+from ray_summ.neural.folder import FORMAT, SHIPPED, ModelFolder
 from ray_summ.neural.weights import load_model, save_model
 from ray_summ.storage.store import open_store
+from tests.neural import tiny
+
+# Release 0.1.0 wrote this folder, through `tiny.train` with these settings and three epochs.
+FORMAT_1 = "tests/neural/stored/format-1"
+FORMAT_1_SIZES = dict.fromkeys(["embedding", "encoder", "width", "decoder"], 6)
 
 
 @pytest.fixture
@@ -37,7 +42,7 @@ def set_index(folder, **changes):
         (lambda folder: (folder / "model.json").write_text("[1"), "damaged"),
         (lambda folder: next(folder.glob("weights-*")).unlink(), "lacks its file"),
         (lambda folder: next(folder.glob("weights-*")).write_bytes(b"half"), "damaged"),
-        (lambda folder: set_index(folder, format=2), "Upgrade"),
+        (lambda folder: set_index(folder, format=FORMAT + 1), "Upgrade"),
         (lambda folder: set_index(folder, network="pgn"), "holds a pgn model"),
     ],
 )
@@ -45,3 +50,15 @@ def test_a_folder_that_cannot_be_used_says_why(folder, damage, message):
     damage(folder)
     with pytest.raises(ray_summ.UserError, match=message):
         ray_summ.load(model=str(folder))
+
+
+def test_a_model_of_format_1_still_does_its_task():
+    texts, references = zip(*tiny.warnings(10, seed=1), strict=True)
+    summaries = ray_summ.load(model=FORMAT_1, max_words=tiny.WORDS).summarize(texts)
+    assert tuple([summary.text] for summary in summaries) == references
+
+
+def test_a_run_of_format_1_goes_on(tmp_path, capsys):
+    shutil.copytree(FORMAT_1, tmp_path / "model")
+    tiny.train(tmp_path, "bottom-up", {"epochs": 4, "model": FORMAT_1_SIZES})
+    assert "Resuming after 1,392 documents" in "".join(capsys.readouterr())

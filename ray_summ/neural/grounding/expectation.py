@@ -53,13 +53,12 @@ class Beliefs:
                 selection.could_stop,
             )
         )
-        by_bigram = np.bincount(ngrams.bigrams, bigram) / np.bincount(ngrams.bigrams)
         # A closing quotation mark or bracket takes the judgement of the word before it.
         last_word = np.maximum.accumulate(np.arange(len(ngrams.scored)) * ngrams.scored)
         return cls(
             unigram=unigram[ngrams.unigrams] * ngrams.scored,
             again=np.minimum(again, _MOST_AGAIN)[ngrams.unigrams],
-            bigram=by_bigram[ngrams.bigrams] * (ngrams.previous >= 0),
+            bigram=bigram * (ngrams.previous >= 0),
             could_stop=could_stop[last_word],
             reference_words=selection.log_length.exp().cpu().numpy(),
         )

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import logsigmoid
 
 from ray_summ.arrays import Bools, Ints, firsts, owners
 from ray_summ.neural.labels import Overlap, copied_spans
@@ -52,6 +53,39 @@ class Selection:
     """(texts,) the log of the reference's length in words; no logit."""
 
 
+class BigramHead(nn.Module):
+    """Corrects a bigram's logit by what the whole text says of its two words."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.words = nn.Linear(width, hidden)
+        self.uses = nn.Linear(width, 8)
+        self.output = nn.Sequential(
+            nn.Linear(hidden + self.uses.out_features + 4, hidden), nn.ReLU(), nn.Linear(hidden, 1)
+        )
+
+    def forward(
+        self,
+        ngrams: Ngrams,
+        pairs: Groups,
+        states: Tensor,
+        terms: Tensor,
+        unigram: Tensor,
+        bigram: Tensor,
+    ) -> Tensor:
+        """`states` has a row a token, `terms` and `unigram` a row a word, the rest a bigram."""
+        ends = firsts(ngrams.bigrams)
+        starts = np.where(ngrams.previous[ends] < 0, ends, ngrams.previous[ends])
+        left, right = ngrams.unigrams[starts], ngrams.unigrams[ends]
+        as_left, as_right = self.words(terms).chunk(2, 1)
+        chance = logsigmoid(unigram[:, None])
+        scalars = torch.cat(
+            [take(chance, left), take(chance, right), bigram, pairs.shares.log()], 1
+        )
+        parts = [take(as_left, left), take(as_right, right), pairs.mean(self.uses(states))]
+        return self.output(torch.cat([*parts, scalars.to(as_left.dtype)], 1)).float()
+
+
 class Selector(nn.Module):
     def __init__(self, settings: BottomUpModelSettings, vocabulary_size: int) -> None:
         super().__init__()
@@ -70,6 +104,7 @@ class Selector(nn.Module):
         self.word_output = nn.Linear(width, width, bias=False)
         self.word_head = nn.Linear(width, 2)
         self.stop_head = nn.Linear(hidden, 1)
+        self.bigram_head = BigramHead(width, settings.bigram) if settings.bigram else None
         self.unigram_head = nn.Sequential(
             nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2)
         )
@@ -100,18 +135,23 @@ class Selector(nn.Module):
         context = self._read_sentences(documents, sentences.mean(mixed))
         states = torch.addmm(sentences.spread(context), mixed, self.word_output.weight.T).relu_()
 
-        copied, bigram = self.word_head(states).float().unbind(1)
-        unigram, again = self.unigram_head(torch.cat([uses.mean(states), shared], 1)).unbind(1)
+        terms = self.unigram_head[:-1](torch.cat([uses.mean(states), shared], 1))
+        unigram, again = self.unigram_head[-1](terms).float().unbind(1)
+        copied, by_token = self.word_head(states).float().split(1, 1)
+        pairs = Groups(ngrams.bigrams, like)
+        bigram = pairs.mean(by_token)
+        if self.bigram_head:
+            bigram = bigram + self.bigram_head(ngrams, pairs, states, terms, unigram, bigram)
         whole = Groups(owners(documents.text_sentences), like).mean(context)
         return Selection(
             ngrams=ngrams,
             words=states,
             sentences=sentences.mean(states),
-            copied=copied,
-            bigram=bigram,
+            copied=copied.squeeze(1),
+            bigram=pairs.spread(bigram).squeeze(1),
             could_stop=self.stop_head(left).float().squeeze(1),
-            unigram=unigram.float(),
-            unigram_again=again.float(),
+            unigram=unigram,
+            unigram_again=again,
             log_length=self.length_head(whole).float().squeeze(1) + _USUAL_LOG_LENGTH,
         )
 
@@ -127,7 +167,7 @@ class Selector(nn.Module):
 
     def _dropout(self, rows: Tensor, sentences: Groups) -> Tensor:
         """One mask a sentence: drawing one a word would take longer than the LSTM."""
-        if not self.training:
+        if not (self.training and self.settings.dropout):
             return rows
         ones = rows.new_ones(len(sentences.offsets), rows.shape[1])
         return rows * sentences.spread(nn.functional.dropout(ones, self.settings.dropout))
@@ -145,13 +185,14 @@ def selector_losses(
         return cross_entropy(logits, labelled, weight, reduction="sum") / len(documents.texts) / 50
 
     counts = overlap.unigram_counts()
+    once_a_bigram = (ngrams.previous >= 0) / np.bincount(ngrams.bigrams)[ngrams.bigrams]
     lengths = tensor(np.log(np.maximum(overlap.reference_words, 1)), like)
     return {
         "copied": 0.3 * loss(selection.copied, copied_spans(documents, references)),
         "unigram": loss(selection.unigram, counts > 0, ngrams.scored[firsts(ngrams.unigrams)]),
         # The count is geometric: all its uses but the last were followed by another.
         "again": 0.5 * loss(selection.unigram_again, 1 - 1 / np.maximum(counts, 1), counts),
-        "bigram": 0.7 * loss(selection.bigram, overlap.bigram_labels(), ngrams.previous >= 0),
+        "bigram": 1.4 * loss(selection.bigram, overlap.bigram_labels(), once_a_bigram),
         "stop": 0.5 * loss(selection.could_stop, _before_stop(documents, ngrams), ngrams.scored),
         "length": 0.3 * nn.functional.mse_loss(selection.log_length, lengths),
     }

@@ -10,10 +10,12 @@ import torch
 
 from ray_summ.errors import UserError
 from ray_summ.neural.models.base import Model
+from ray_summ.neural.training.optimizers import Optimizers
 from ray_summ.storage.store import Store
 
 CHECKPOINT = "checkpoint.safetensors"
-_FORMAT = 1
+_FORMAT = 2
+"""Format 1 has no moments of Muon, and reads as it is."""
 
 
 @dataclass
@@ -31,12 +33,11 @@ class Progress:
     history: list[dict[str, Any]] = field(default_factory=list)
 
 
-def save_checkpoint(
-    store: Store, model: Model, optimizer: torch.optim.Optimizer, progress: Progress
-) -> None:
+def save_checkpoint(store: Store, model: Model, optimizers: Optimizers, progress: Progress) -> None:
     tensors = {f"model/{name}": values for name, values in model.state_dict().items()}
-    for index, moments in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{index}/{name}": values for name, values in moments.items()}
+    for kind, optimizer in optimizers.items():
+        for index, moments in optimizer.state_dict()["state"].items():
+            tensors |= {f"{kind}/{index}/{name}": values for name, values in moments.items()}
     record = json.dumps(
         {"format": _FORMAT, "vocabulary": _words(model), **asdict(progress)}
     ).encode()
@@ -45,7 +46,7 @@ def save_checkpoint(
     store.write(CHECKPOINT, safetensors.torch.save(copies))
 
 
-def restore_checkpoint(store: Store, model: Model, optimizer: torch.optim.Optimizer) -> Progress:
+def restore_checkpoint(store: Store, model: Model, optimizers: Optimizers) -> Progress:
     """Where the last run got to, or the start if there was none."""
     try:
         tensors = safetensors.torch.load(store.read(CHECKPOINT))
@@ -56,16 +57,17 @@ def restore_checkpoint(store: Store, model: Model, optimizer: torch.optim.Optimi
         raise UserError(f"A later version wrote {store.uri_of(CHECKPOINT)}. Upgrade ray-summ.")
     if record.pop("vocabulary") != _words(model):
         raise UserError(f"The input has changed since the run in {store.uri}: use a new folder.")
-    weights, moments = {}, dict[int, dict[str, torch.Tensor]]()
+    weights, moments = {}, {kind: dict[int, dict[str, torch.Tensor]]() for kind in optimizers}
     for key, values in tensors.items():
         kind, name = key.split("/", 1)
         if kind == "model":
             weights[name] = values
         else:
             index, name = name.split("/")
-            moments.setdefault(int(index), {})[name] = values
+            moments[kind].setdefault(int(index), {})[name] = values
     model.load_state_dict(weights)
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+    for kind, optimizer in optimizers.items():
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments[kind]})
     return Progress(**record)
 
 

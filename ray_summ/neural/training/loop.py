@@ -22,6 +22,7 @@ from ray_summ.neural.models.base import Model
 from ray_summ.neural.settings import TrainingSettings
 from ray_summ.neural.training.checkpoint import Progress, restore_checkpoint, save_checkpoint
 from ray_summ.neural.training.examples import Example, batches
+from ray_summ.neural.training.optimizers import build_optimizers
 from ray_summ.neural.training.tuning import tune
 from ray_summ.neural.weights import load_model, save_model
 from ray_summ.storage.store import Store
@@ -56,18 +57,8 @@ class Trainer:
         parallel = distributed.is_initialized() and distributed.get_world_size() > 1
         self.rank = distributed.get_rank() if parallel else 0
         self.workers = distributed.get_world_size() if parallel else 1
-        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        groups: list[dict[str, Any]] = [
-            {"params": [matrix for matrix in trained if matrix.dim() > 1]},
-            {"params": [bias for bias in trained if bias.dim() <= 1], "weight_decay": 0.0},
-        ]
-        self.optimizer = torch.optim.AdamW(
-            groups,
-            betas=(0.9, 0.98),
-            weight_decay=self.settings.weight_decay,
-            fused=True,
-        )
-        self.progress = restore_checkpoint(run.output, model, self.optimizer)
+        self.optimizers = build_optimizers(model, self.settings)
+        self.progress = restore_checkpoint(run.output, model, self.optimizers)
         self.network = _with_objective(run, model)
         if parallel:
             self.network = nn.parallel.DistributedDataParallel(
@@ -125,8 +116,9 @@ class Trainer:
     def _step(self, batch: list[Example]) -> None:
         progress, settings, share = self.progress, self.settings, self._share_done()
         warm = max((progress.steps + 1) / _WARM_UP_STEPS, 20 * share)
-        for group in self.optimizer.param_groups:
-            group["lr"] = settings.learning_rate * max(min(warm, 1 - share), 0)
+        for optimizer in self.optimizers.values():
+            for group in optimizer.param_groups:
+                group["lr"] = optimizer.defaults["lr"] * max(min(warm, 1 - share), 0)
         self.model.on_progress(share)
         documents = parse([text for text, _ in batch])
         references = parse_references([self.rng.choice(choices) for _, choices in batch])
@@ -142,8 +134,9 @@ class Trainer:
                 f"The loss is not a number at step {progress.steps + 1}. The best model and the "
                 "last checkpoint are kept. Lower learning_rate, and train into a new folder."
             )
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        for optimizer in self.optimizers.values():
+            optimizer.step()
+            optimizer.zero_grad()
         self.losses.append(loss.item())
         progress.steps += 1
         progress.documents += len(batch) * self.workers
@@ -209,7 +202,7 @@ class Trainer:
     def _checkpoint(self) -> None:
         self.saved_at = self.progress.seconds
         if self.rank == 0:
-            save_checkpoint(self.run.output, self.model, self.optimizer, self.progress)
+            save_checkpoint(self.run.output, self.model, self.optimizers, self.progress)
 
     def _say(self, message: str) -> None:
         if self.rank == 0:

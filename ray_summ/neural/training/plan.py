@@ -72,8 +72,7 @@ class Plan:
         run = {
             "format": _FORMAT,
             "network": self.network,
-            # More epochs or patience let a finished run go on.
-            "settings": self.settings.model_dump(mode="json", exclude={"epochs", "patience"}),
+            "settings": _binding(self.settings),
             "input": [[file.name, file.size] for file in self.training],
             "columns": self.columns,
             "start": self.start and self.start.identity,
@@ -81,6 +80,8 @@ class Plan:
         names = [name for name, *_ in self.output.list(skip=lambda name: name.startswith("."))]
         if RUN in names:
             earlier = json.loads(self.output.read(RUN))
+            # A setting that is newer than the run had its default there.
+            earlier["settings"] = _binding(TrainingSettings()) | earlier.get("settings", {})
             if changed := [key for key in run if earlier.get(key) != run[key]]:
                 raise UserError(
                     f"{self.output.uri} holds a training run with other {' and '.join(changed)}. "
@@ -91,6 +92,11 @@ class Plan:
             raise UserError(f"{self.output.uri} already holds {what}. Train into a new folder.")
         else:
             self.output.write(RUN, json.dumps(run).encode())
+
+
+def _binding(settings: TrainingSettings) -> dict[str, Any]:
+    """What a rerun must keep. More epochs or patience let a finished run go on."""
+    return settings.model_dump(mode="json", exclude={"epochs", "patience"})
 
 
 def _config(path: Path | None) -> dict[str, Any]:

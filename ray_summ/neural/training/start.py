@@ -20,8 +20,8 @@ def first_model(plan: Plan, vocabulary_of: Callable[[int, int], Vocabulary]) -> 
     vocabulary = vocabulary_of(sizes.vocabulary, sizes.generated)
     torch.manual_seed(plan.settings.seed)
     model = build_model(plan.network, plan.settings.model, vocabulary)
-    if plan.settings.embeddings:
-        vectors = pretrained_embeddings(plan.settings.embeddings, vocabulary, sizes.embedding)
+    if plan.settings.embeddings or plan.settings.vectors:
+        vectors = pretrained_embeddings(plan.settings, vocabulary, sizes.embedding)
         for table in model.word_tables():
             table.weight.data.copy_(vectors[: table.num_embeddings] * table.weight.data.std())
     return model

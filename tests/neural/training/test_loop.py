@@ -14,11 +14,15 @@ from ray_summ.neural.weights import build_model
 from ray_summ.storage.store import open_store
 from tests.neural.training.corpus import TINY, examples
 
+WIDE = {"width": 48, "bigram": 8}
+
 
 def trainer_of(folder, rows, said=None, run=None, **settings):
     usual = {"epochs": 4, "batch_size": 16, "learning_rate": 0.02, "validate_every": 160}
     torch.manual_seed(0)
-    model = build_model("bottom-up", TINY, count_vocabulary(rows, 100, 100))
+    model = build_model(
+        "bottom-up", TINY | settings.get("model", {}), count_vocabulary(rows, 100, 100)
+    )
     settings = TrainingSettings(**usual | {"summarize": {"max_words": 6}} | settings)
     summarizer = partial(methods.with_model, "bottom-up", settings.summarize)
     store, say = open_store(folder), [].append if said is None else said.append
@@ -42,20 +46,36 @@ def test_a_trained_model_beats_lead_3_on_unseen_texts_and_says_so(tmp_path, lang
     assert sum([s.text] == row.references for s, row in zip(summaries, unseen, strict=True)) >= 18
 
 
-def test_a_rerun_goes_on_from_the_checkpoint_with_its_weights_and_moments(tmp_path):
-    rows = examples(96)
+def test_the_shipped_recipe_learns_with_muon_and_the_bigram_head(tmp_path):
+    rows = examples(160)
+    trainer = trainer_of(tmp_path, rows, muon_rate=0.01, model=WIDE)
+    moved = {name: values.clone() for name, values in trainer.model.named_parameters()}
+    last = trainer.fit(lambda epoch: rows).history[-1]
+    assert last["rouge"]["rouge2"] > last["lead3"]["rouge2"] + 40
+    assert not any(values.equal(moved[name]) for name, values in trainer.model.named_parameters())
+    model, by_muon = trainer.model, trainer.optimizers["muon"].state
+    assert model.selector.word_output.weight in by_muon
+    assert model.selector.places.weight not in by_muon
+    assert not by_muon.keys() & trainer.optimizers["optimizer"].state.keys()
+
+
+@pytest.mark.parametrize("recipe", [{}, {"muon_rate": 0.01, "model": WIDE}])
+def test_a_rerun_goes_on_from_the_checkpoint_with_its_weights_and_moments(tmp_path, recipe):
+    rows, recipe = examples(96), recipe | {"epochs": 2, "validate_every": 96}
 
     def failing(epoch):
         if epoch == 1:
             raise KeyboardInterrupt
         return rows
 
-    first = trainer_of(tmp_path, rows, epochs=2, validate_every=96)
+    first = trainer_of(tmp_path, rows, **recipe)
     with pytest.raises(KeyboardInterrupt):
         first.fit(failing)
-    second = trainer_of(tmp_path, rows, epochs=2, validate_every=96)
+    second = trainer_of(tmp_path, rows, **recipe)
     torch.testing.assert_close(second.model.state_dict(), first.model.state_dict())
-    torch.testing.assert_close(*(t.optimizer.state_dict()["state"] for t in (first, second)))
+    for name, optimizer in first.optimizers.items():
+        states = optimizer.state_dict()["state"], second.optimizers[name].state_dict()["state"]
+        torch.testing.assert_close(*states)
     progress = second.fit(lambda epoch: rows)
     assert (progress.documents, progress.steps, len(progress.history)) == (192, 12, 2)
     with pytest.raises(ray_summ.UserError, match="input has changed"):
