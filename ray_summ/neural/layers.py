@@ -67,6 +67,23 @@ class _Spread(torch.autograd.Function):
         return _Sum.apply(gradient, context.groups), None
 
 
+class _Reorder(torch.autograd.Function):
+    """rows[index], where `back` undoes `index`: its gradient is a gather, and no slower scatter.
+
+    The rows that `unused` names get none. A row's further copies must have none to pass on.
+    """
+
+    @staticmethod
+    def forward(context, rows: Tensor, index: Ints, back: Ints, unused: Ints) -> Tensor:  # type: ignore[no-untyped-def]
+        context.back, context.unused = back, unused
+        return take(rows, index)
+
+    @staticmethod
+    def backward(context, gradient: Tensor) -> tuple[Tensor, None, None, None]:  # type: ignore[no-untyped-def]
+        unused = tensor(context.unused, gradient)
+        return take(gradient, context.back).index_fill_(0, unused, 0), None, None, None
+
+
 class RaggedBiLSTM(nn.Module):
     """A BiLSTM, or a BiGRU, over sequences of any lengths.
 
@@ -90,14 +107,17 @@ class RaggedBiLSTM(nn.Module):
 
         def run(lstm: nn.RNNBase, steps: Ints) -> Tensor:
             cells = origins[owner] + steps * strides[owner]
-            sources = np.zeros(offsets[-1], np.int64)
+            sources = np.full(offsets[-1], -1)
             sources[cells] = np.arange(len(cells))
-            blocks = take(rows, sources).split(np.diff(offsets).tolist())
+            padding = np.flatnonzero(sources < 0)
+            sources[padding] = 0
+            laid_out = _Reorder.apply(rows, sources, cells, padding[:0])
+            blocks = laid_out.split(np.diff(offsets).tolist())
             states = [
                 lstm(block.view(-1, len(members), block.shape[1]))[0].flatten(0, 1)
                 for block, members in zip(blocks, rectangles, strict=True)
             ]
-            return take(torch.cat(states), cells)
+            return _Reorder.apply(torch.cat(states), cells, sources, padding)
 
         return run(self.rightward, place), run(self.leftward, lengths[owner] - 1 - place)
 

@@ -21,3 +21,19 @@ def test_pooling_and_its_gradient_equal_the_plain_formulation():
     plain = torch.stack([rows[[0, 2, 5]].mean(0), rows[[1, 4]].mean(0), rows[3]])
     torch.testing.assert_close(groups.mean(rows), plain)
     assert torch.autograd.gradcheck(lambda x: groups.spread(groups.mean(x) ** 2), rows)
+
+
+def test_the_ragged_lstms_gradient_equals_that_of_one_call_for_each_sequence():
+    torch.manual_seed(0)
+    bounds = bounds_of(np.random.default_rng(0).integers(5, 12, 40))
+    lstm, rows = RaggedBiLSTM(5, 4), torch.randn(bounds[-1], 5, requires_grad=True)
+    each = rows.split(np.diff(bounds).tolist())
+    left = torch.cat([lstm.rightward(own)[0] for own in each])
+    right = torch.cat([lstm.leftward(own.flip(0))[0].flip(0) for own in each])
+    inputs, weights = [rows, *lstm.parameters()], list(torch.randn(2, *left.shape))
+    torch.testing.assert_close(
+        torch.autograd.grad(lstm(rows, bounds), inputs, weights),
+        torch.autograd.grad((left, right), inputs, weights),
+        rtol=1e-4,
+        atol=1e-4,
+    )
