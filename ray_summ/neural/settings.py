@@ -77,7 +77,7 @@ class BottomUpSettings(MaskSettings):
     """Let grounded decoding drop asides and trailing clauses."""
     candidates: int = Field(10, ge=1, le=64)
     """The copy mask of grounded decoding: how many of the selector's best sentences pass."""
-    decoder_weight: float = Field(0.25, ge=0)
+    decoder_weight: float = Field(0.1, ge=0)
     """Points of expected ROUGE that one nat of the decoder's log-probability is worth."""
 
     @model_validator(mode="after")

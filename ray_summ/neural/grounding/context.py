@@ -86,7 +86,8 @@ def _has_loose_pronoun(tokens: Sequence[str], names: Sequence[bool]) -> bool:
             if not (described or any(names[:at])):
                 return True
         elif all(word in ENGLISH_STOP_WORDS or not word.isalpha() for word in before) or (
-            set_off and not any(map(english.may_be_finite, before))  # On Monday, they ...
+            # "On Monday, they ...", or "Built in 1820, it ...", whose first word has no tense.
+            set_off and not any(map(english.may_be_finite, before[1:]))
         ):
             return True
     return False

@@ -14,12 +14,17 @@ from ray_summ.text.sentences import BULLETS
 Range = tuple[int, int]
 
 # The selector's probability that a sentence could stop, which a cut needs at a comma and elsewhere.
-_STOP_AT_COMMA, _STOP_IN_CLAUSE = 0.04, 0.08
+_STOP_AT_COMMA, _STOP_IN_CLAUSE = 0.01, 0.02
 _LEAST_KEPT, _LEAST_DROPPED = 6, 4
 
 _ASIDE_OPENERS = english.RELATIVES | english.ARTICLES | words("aged from of pictured formerly")
 _TAIL_OPENERS = english.RELATIVES | words(
     "where with including after following despite amid as and a an ahead"
+)
+_AFTER_DASH = (
+    english.RELATIVES
+    | english.AUXILIARIES
+    | words("a an the and but after although because despite including when where while with")
 )
 _AGENCIES = words("cnn reuters ap afp")
 _CONTRASTS = words("but although though while whilst whereas")
@@ -155,8 +160,11 @@ def _is_dash(sentence: Sentence, at: int) -> bool:
         return False
     if tokens[at] == "—":
         return sentence.spaced[at] or not (sentence.capital[at - 1] and sentence.capital[at + 1])
-    # In tokenised text, whose stops are spaced, hyphens are spaced too.
-    return sentence.spaced[at] and sentence.spaced[at + 1] and not sentence.spaced[sentence.stop]
+    if not (sentence.spaced[at] and sentence.spaced[at + 1]):
+        return False
+    # In tokenised text, whose stops are spaced, hyphens are spaced too: the next word must tell.
+    compound = "-" in (tokens[at - 2], *tokens[at + 2 : at + 3])  # twice - a - week
+    return not sentence.spaced[sentence.stop] or (tokens[at + 1] in _AFTER_DASH and not compound)
 
 
 def _after_subject(sentence: Sentence, start: int, commas: list[int]) -> Iterator[Range]:

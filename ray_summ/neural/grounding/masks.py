@@ -19,7 +19,7 @@ from ray_summ.text import Documents
 # Two sentences may share this many trigrams: as many as a name of four words has.
 _SHARED_TRIGRAMS = 2
 # A text's first sentence names what the others take as known, which ROUGE cannot see.
-_LEAD_POINTS = 3.0
+_LEAD_POINTS = 2.0
 
 
 class Exclusive(NamedTuple):

@@ -35,6 +35,8 @@ def detachable(text, could_stop=1.0):
         "The repair will cost £4m [($5m)] in all.",
         "The driver[, 34, who lives in Leeds, Yorkshire,] was not hurt.",
         "The bridge [- the oldest in the county -] has been closed.",
+        "the bridge [- a relic of 1820 -] has been closed .",
+        "the council closed the long - neglected bridge [- and opened a ferry service] .",
         "The council has closed the old bridge[, which was built in 1820].",
         "The council has closed the old bridge[, forcing a long detour], police said.",
         "The council closed the old bridge on Monday [after a lorry struck it].",
@@ -64,6 +66,7 @@ def test_a_detachable_unit_can_go(marked):
         "Although the council closed the old bridge, which was unsafe, traffic rose.",
         "The value of f(x) is called the Mean Load (ML) of the bridge.",
         "The town had hoped for a new bridge but come August, a ferry was all it got.",
+        "the council has opened a new twice - a - day ferry service to the island .",
         "Shops, schools, and libraries, have been closed.",
         "The tenant may keep pets (other than dogs) in the flat.",
         "The tenant may sublet the whole flat, with the owner's written consent.",
@@ -78,7 +81,7 @@ def test_negation_conditions_sources_and_quotations_stay_whole(text):
 def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
     text = "The vote of the full council came after a very long debate."
     assert detachable(text, could_stop=0.5) == ["after a very long debate"]
-    assert detachable(text, could_stop=0.01) == []
+    assert detachable(text, could_stop=0.005) == []
 
 
 @pytest.mark.parametrize(
@@ -87,6 +90,7 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
         ("He was not hurt.", Needs.PREVIOUS),
         ("Police said she was not hurt.", Needs.PREVIOUS),
         ("On Monday, they closed the bridge.", Needs.PREVIOUS),
+        ("Built in 1820, it carries two lanes.", Needs.PREVIOUS),
         ('"The bridge in Leeds is safe," he said.', Needs.PREVIOUS),
         ("As a result, Leeds lost a bridge.", Needs.PREVIOUS),
         ("Drivers will ignore those signs.", Needs.PREVIOUS),
