@@ -127,9 +127,14 @@ class _Run:
             raise UserError(
                 f"The input {normalize(self.survey.job.input)} has no rows. {unchanged}"
             )
-        rows = self.last_report.get("rows") or {}
-        if self.tally.failed == self.tally.total and rows.get("failed", 0) < rows.get("total", 0):
+        if self.tally.failed == self.tally.total and last and not self._all_failed_last_time():
             raise UserError(f"Every row failed ({'; '.join(self.tally.failures)}). {unchanged}")
+
+    def _all_failed_last_time(self) -> bool:
+        match self.last_report:
+            case {"rows": {"failed": failed, "total": total}}:
+                return bool(failed == total)
+        return False
 
     def _carry_over(self, new: list[Stored]) -> list[Stored]:
         old = [each for each, _ in concurrently(self._look_up, self.survey.contents.published)]

@@ -264,14 +264,24 @@ def test_a_time_past_the_year_9999_can_name_a_row(site, role):
     assert len(site.table()["id"].unique()) == 3
 
 
-@pytest.mark.parametrize("member", ["rows", "signature", "rouge", "summary_words"])
-def test_an_edited_report_only_loses_the_comparison_with_it(site, member):
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda report: report.pop("finished"),
+        lambda report: report.update(rows="x"),
+        lambda report: report["rows"].update(failed=None),
+    ],
+)
+def test_an_edited_report_only_loses_the_comparison_with_it(site, edit):
     site.fill(rows(range(5)))
+    site.run()
     report = site.run()
-    assert site.run()["change"]
-    report[member] = None
-    del report["finished"]
+    assert report["change"]
+    edit(report)
     site.output.write("report.json", json.dumps(report).encode())
+    site.fill([record | {"text": ""} for record in rows(range(5))])
+    with pytest.raises(UserError, match="Every row failed"):
+        site.run()
     site.fill(rows(range(6)))
     report = site.run()
     assert (report["rows"]["total"], report["change"]) == (6, {})

@@ -21,11 +21,6 @@ _ASIDE_OPENERS = english.RELATIVES | english.ARTICLES | words("aged from of pict
 _TAIL_OPENERS = english.RELATIVES | words(
     "where with including after following despite amid as and a an ahead"
 )
-_AFTER_DASH = (
-    english.RELATIVES
-    | english.AUXILIARIES
-    | words("a an the and but after although because despite including when where while with")
-)
 _AGENCIES = words("cnn reuters ap afp")
 _CONTRASTS = words("but although though while whilst whereas")
 _BARE_TAIL_OPENERS = words(
@@ -160,11 +155,8 @@ def _is_dash(sentence: Sentence, at: int) -> bool:
         return False
     if tokens[at] == "—":
         return sentence.spaced[at] or not (sentence.capital[at - 1] and sentence.capital[at + 1])
-    if not (sentence.spaced[at] and sentence.spaced[at + 1]):
-        return False
-    # In tokenised text, whose stops are spaced, hyphens are spaced too: the next word must tell.
-    compound = "-" in (tokens[at - 2], *tokens[at + 2 : at + 3])  # twice - a - week
-    return not sentence.spaced[sentence.stop] or (tokens[at + 1] in _AFTER_DASH and not compound)
+    # In tokenised text, whose stops are spaced, hyphens are spaced too.
+    return sentence.spaced[at] and sentence.spaced[at + 1] and not sentence.spaced[sentence.stop]
 
 
 def _after_subject(sentence: Sentence, start: int, commas: list[int]) -> Iterator[Range]:

@@ -45,7 +45,7 @@ def _hidden_matrices(model: Model) -> set[nn.Parameter]:
     return {
         matrix
         for module in model.modules()
-        if not isinstance(module, nn.Embedding)
+        if isinstance(module, nn.Linear | nn.RNNBase | nn.RNNCellBase)
         and getattr(module, "out_features", None) != model.generated
         for matrix in module.parameters(recurse=False)
         if matrix.dim() == 2 and min(matrix.shape) >= _NARROWEST
