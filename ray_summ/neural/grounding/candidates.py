@@ -20,6 +20,7 @@ from ray_summ.text.tokens import NEW_LINE, TOUCHING
 
 _LEAST_WORDS = 5
 _LONGEST_TO_CUT = 150
+_LONGEST_LABEL = 10
 # A text with more of its tokens in quotations than this reports what people said.
 _QUOTED_SHARE = 0.05
 
@@ -149,6 +150,7 @@ def _usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -
         & ~documents.quoted
         & ~fragments(documents)
         & ~_captions(documents)
+        & ~_titles(documents)
         & (unquoted >= 2)
         & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
         & (documents.sentence_words <= 2 * max_words)
@@ -156,11 +158,33 @@ def _usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -
 
 
 def _captions(documents: Documents) -> Bools:
-    """Sentences after a label, as in "Location: The ...". A text full of them is a transcript."""
+    """Sentences after a label with no verb, as in "Home at last: The ...".
+
+    A text full of them is a transcript.
+    """
     firsts, bounds = documents.sentence_tokens[:-1], documents.text_sentences
-    colons = documents.among({":"})
-    labelled = colons.take(firsts + 1, mode="clip") & documents.capital[firsts]
-    return labelled & (4 * sums(labelled, bounds) < np.diff(bounds))[owners(bounds)]
+    colons = np.append(np.flatnonzero(documents.among({":"})), len(documents.ids))
+    ends = colons[np.searchsorted(colons, firsts)]
+    near = ends < np.minimum(firsts + _LONGEST_LABEL, documents.sentence_tokens[1:])
+    labelled = near & documents.capital[firsts]
+    for sentence in np.flatnonzero(labelled & (ends > firsts + 1)):
+        label = documents.forms_between(firsts[sentence], ends[sentence])
+        labelled[sentence] = not any(map(english.may_be_finite, label))
+    return labelled & _exceptional(labelled, bounds)
+
+
+def _titles(documents: Documents) -> Bools:
+    """Sentences with a capital on every word that could be a verb, as headings and credits have."""
+    joining = documents.among(english.ARTICLES | english.PREPOSITIONS | {"and", "or"})
+    small = (documents.kinds == LETTER) & ~documents.capital & ~joining
+    bounds = documents.sentence_tokens
+    titled = documents.capital[bounds[:-1]] & (sums(small, bounds) == 0)
+    return titled & _exceptional(titled, documents.text_sentences)
+
+
+def _exceptional(marked: Bools, bounds: Ints) -> Bools:
+    """For each sentence, whether under a quarter of those in its text are marked."""
+    return (4 * sums(marked, bounds) < np.diff(bounds))[owners(bounds)]
 
 
 def fragments(documents: Documents) -> Bools:

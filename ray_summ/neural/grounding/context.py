@@ -39,6 +39,7 @@ def needs(tokens: Sequence[str], names: Sequence[bool], reports_speech: bool = F
         or not english.POINTER_PHRASES.isdisjoint([tuple(tokens[:2]), tuple(tokens[:3])])
         or _opens_on_description(tokens, names)
         or _points_back(tokens)
+        or _main_clause_leans(tokens)
         or _has_loose_pronoun(tokens, names)
     ):
         return Needs.PREVIOUS
@@ -56,6 +57,17 @@ def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:
         return True
     word = next((word for word, name in zip(tokens[1:], names[1:], strict=True) if not name), "")
     return word.isalpha() and not (word in ENGLISH_STOP_WORDS or english.may_be_finite(word))
+
+
+def _main_clause_leans(tokens: Sequence[str]) -> bool:
+    """As in "On Monday, the party met" and "Critics called it a bribe"."""
+    verb = next((at for at, token in enumerate(tokens) if english.may_be_finite(token)), 0)
+    if not verb:
+        return False
+    if tokens[verb + 1] in ("it", "them") and tokens[verb] not in english.SAYING:
+        return True
+    subject = tokens[max(verb - 3, 0) : verb]
+    return tuple(subject[:2]) == (",", "the") and subject[-1] in english.STAND_INS
 
 
 def _points_back(tokens: Sequence[str]) -> bool:

@@ -40,6 +40,14 @@ def test_a_forbidden_step_is_not_given_as_an_instruction():
     assert "Run two" not in summary_of(text, 7).text
 
 
+@pytest.mark.parametrize(
+    "caption",
+    ["Shut for now: The Harbour Street bridge.", "The Harbour Street Bridge of the City Council."],
+)
+def test_a_caption_or_title_is_no_sentence(caption):
+    assert caption not in summary_of("\n\n".join([caption, *STORY]), 40).text
+
+
 def test_the_end_of_a_quoted_reply_is_no_sentence():
     text = f"{STORY[0]}\n\n> The bridge will stay open and nothing\n> blocks the road at present."
     assert "blocks" not in summary_of(text, 22).text
