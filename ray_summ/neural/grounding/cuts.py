@@ -35,6 +35,7 @@ _HEDGES = english.HEDGES | words("only or other subject save apart")
 # In a rule, as in "The tenant may sublet, with the owner's consent", a tail is a condition.
 _RULE_MODALS = words("may must shall should")
 _RETRACTIONS = words("proved turned false untrue wrong retracted overturned quashed withdrawn")
+_OCCASIONS = words("time times point period era age stage occasion occasions")
 _PRONOUNS = words("he she it they")
 _SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
 _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")
@@ -256,6 +257,8 @@ def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
 
 def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
     opener = tail[1]
+    if ":" in kept:  # What follows a colon may be a list.
+        return False
     if opener in _CONTRASTS:
         return _keeps_claim(kept, tail)
     if "with" in kept and kept[kept.index("with") - 1] == ",":  # Its predicate may be in the tail.
@@ -282,6 +285,8 @@ def _detaches_in_clause(kept: list[str], tail: Sequence[str]) -> bool:
     """With no comma, only a circumstance of a plain past event or a second predicate can go."""
     opener, following = tail[0], tail[1]
     if not _SCOPED.isdisjoint(kept) or kept[-1] in english.TIME_UNITS:
+        return False
+    if opener == "when" and kept[-1] in _OCCASIONS:
         return False
     if opener == "and":
         return english.may_be_finite(following) and "," not in kept[-4:] and "both" not in kept

@@ -66,6 +66,8 @@ def test_a_detachable_unit_can_go(marked):
         "The town had hoped for a new bridge but come August, a ferry was all it got.",
         "the shop was fined for selling the morning - after pill to a child .",
         "the men who were held in the raid - a group of six - walked free on monday .",
+        "The council closed the old bridge at a time when the ferry had sunk.",
+        "The flood swept through the town: lifting cars, breaking windows and felling trees.",
         "Shops, schools, and libraries, have been closed.",
         "The tenant may keep pets (other than dogs) in the flat.",
         "The tenant may sublet the whole flat, with the owner's written consent.",
