@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tokens", type=int, default=2_000_000, help="in each kind of text")
-    parser.add_argument("--training-rows", type=int, default=3000)
+    parser.add_argument("--training-rows", type=int, default=16_000)
     options = parser.parse_args()
     short, long = (about(options.tokens, options.data / name) for name in ("scitldr", "qmsum"))
     mix = short[::2] + long[::2]
