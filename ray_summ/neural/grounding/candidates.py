@@ -1,6 +1,6 @@
 """The spans that grounded decoding may copy: the best sentences, whole and shortened."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,17 +10,14 @@ from ray_summ.arrays import Bools, Floats, Ints, bounds_of, owners, padded, rang
 from ray_summ.neural.grounding.context import Needs, needs
 from ray_summ.neural.grounding.cuts import Range, Sentence, find_cuts, opening
 from ray_summ.neural.grounding.expectation import Beliefs
+from ray_summ.neural.grounding.statements import LEAST_WORDS, find_stops, usable
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.settings import BottomUpSettings
 from ray_summ.text import Documents, english
-from ray_summ.text.characters import DIGIT, LETTER
 from ray_summ.text.language import ENGLISH_STOP_WORDS
-from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
-from ray_summ.text.tokens import NEW_LINE, TOUCHING
+from ray_summ.text.tokens import TOUCHING
 
-_LEAST_WORDS = 5
 _LONGEST_TO_CUT = 150
-_LONGEST_LABEL = 10
 # A text with more of its tokens in quotations than this reports what people said.
 _QUOTED_SHARE = 0.05
 
@@ -50,9 +47,9 @@ class Candidates:
 def find_candidates(
     documents: Documents, ngrams: Ngrams, beliefs: Beliefs, settings: BottomUpSettings
 ) -> Candidates:
-    stops = _stops(documents)
-    usable = _usable(documents, ngrams, stops, settings.max_words)
-    scores = np.where(usable, beliefs.sentence_scores(documents), -1)
+    stops = find_stops(documents)
+    standing = usable(documents, ngrams, stops, settings.max_words)
+    scores = np.where(standing, beliefs.sentence_scores(documents), -1)
     sentences, real = _best(scores, documents.text_sentences, settings.candidates)
     chosen, (texts, slots) = sentences[real], real.nonzero()
     places = chosen - documents.text_sentences[texts]
@@ -104,7 +101,7 @@ def _readings(
     sentence: Sentence, names: list[bool], place: int, speech: bool, settings: BottomUpSettings
 ) -> Iterator[tuple[list[Range], Needs, bool]]:
     size = len(sentence.tokens)
-    if not _LEAST_WORDS <= sentence.stop < size:
+    if not LEAST_WORDS <= sentence.stop < size:
         yield [(0, size)], Needs.NOTHING, False
         return
     start = opening(sentence, near_top=place < 3) if settings.shorten_sentences else 0
@@ -126,103 +123,6 @@ def _readings(
 def _without(cuts: list[Range], start: int, end: int) -> list[Range]:
     starts, ends = [start, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), end]
     return [(first, last) for first, last in zip(starts, ends, strict=True) if first < last]
-
-
-def _stops(documents: Documents) -> Ints:
-    """For each sentence, the token of its last stop; its end if it does not close on one."""
-    ends = documents.sentence_tokens[1:]
-    last = np.maximum.accumulate(np.arange(len(documents.ids)) * ~documents.among(CLOSERS))[
-        ends - 1
-    ]
-    closed = documents.among(STOPS)[last] & (last > documents.sentence_tokens[:-1])
-    return np.where(closed, last, ends)
-
-
-def _usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -> Bools:
-    """The sentences that can stand in a summary: statements, outside anyone's longer quotation."""
-    bounds = documents.sentence_tokens
-    stated = (stops < bounds[1:]) & ~documents.among({"?", "？", "…"}).take(stops, mode="clip")
-    stated &= ~documents.among({":", ";", ","})[stops - 1]
-    unquoted = sums(ngrams.scored & ~documents.in_quotes, bounds)
-    return (
-        stated
-        & (_count(documents, {'"'}) % 2 == 0)
-        & ~documents.quoted
-        & ~fragments(documents)
-        & ~_captions(documents)
-        & ~_titles(documents)
-        & (unquoted >= 2)
-        & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
-        & (documents.sentence_words <= 2 * max_words)
-    )
-
-
-def _captions(documents: Documents) -> Bools:
-    """Sentences after a label with no verb, as in "Home at last: The ...".
-
-    A text full of them is a transcript.
-    """
-    firsts, bounds = documents.sentence_tokens[:-1], documents.text_sentences
-    colons = np.append(np.flatnonzero(documents.among({":"})), len(documents.ids))
-    ends = colons[np.searchsorted(colons, firsts)]
-    near = ends < np.minimum(firsts + _LONGEST_LABEL, documents.sentence_tokens[1:])
-    labelled = near & documents.capital[firsts]
-    for sentence in np.flatnonzero(labelled & (ends > firsts + 1)):
-        label = documents.forms_between(firsts[sentence], ends[sentence])
-        labelled[sentence] = not any(map(english.may_be_finite, label))
-    return labelled & _exceptional(labelled, bounds)
-
-
-def _titles(documents: Documents) -> Bools:
-    """Sentences with a capital on every word that could be a verb, as headings and credits have."""
-    joining = documents.among(english.ARTICLES | english.PREPOSITIONS | {"and", "or"})
-    small = (documents.kinds == LETTER) & ~documents.capital & ~joining
-    bounds = documents.sentence_tokens
-    titled = documents.capital[bounds[:-1]] & (sums(small, bounds) == 0)
-    return titled & _exceptional(titled, documents.text_sentences)
-
-
-def _exceptional(marked: Bools, bounds: Ints) -> Bools:
-    """For each sentence, whether under a quarter of those in its text are marked."""
-    return (4 * sums(marked, bounds) < np.diff(bounds))[owners(bounds)]
-
-
-def fragments(documents: Documents) -> Bools:
-    """The sentences that are broken, or say something else, without what stands before them."""
-    unbalanced = _count(documents, {"("}) != _count(documents, {")"})
-    return unbalanced | _headless(documents) | _governed_items(documents)
-
-
-def _count(documents: Documents, forms: Iterable[str]) -> Ints:
-    return sums(documents.among(forms), documents.sentence_tokens)
-
-
-def _governed_items(documents: Documents) -> Bools:
-    """The items of a list that a negation or condition introduces, as "Never do these:" does."""
-    firsts, lasts = documents.sentence_tokens[:-1], documents.sentence_tokens[1:] - 1
-    governs = documents.among({":"})[lasts]
-    if not governs.any():
-        return governs
-    governs &= _count(documents, english.NEGATIONS | english.CONDITIONS | {"avoid"}) > 0
-    index, texts = np.arange(len(firsts)), owners(documents.text_sentences)
-    marked = documents.among(BULLETS | {"("})[firsts] | (documents.kinds[firsts] == DIGIT)
-    listed = marked[np.maximum.accumulate(index * (documents.gaps[firsts] >= NEW_LINE))]
-    introduction = np.maximum.accumulate(index * (~listed | governs))
-    introduced = (introduction < index) & (texts[introduction] == texts)
-    return introduced & governs[introduction]
-
-
-def _headless(documents: Documents) -> Bools:
-    """Sentences that begin in their middle, as a stray line break or a quoted mail leaves them."""
-    firsts, texts = documents.sentence_tokens[:-1], owners(documents.text_sentences)
-    bounds = documents.text_sentences
-    capitalised = 2 * sums(documents.capital[firsts], bounds) > np.diff(bounds)
-    headless = documents.among({",", ";", ":", ")", "'s", ">"})[firsts]
-    small = (documents.kinds[firsts] == LETTER) & ~documents.capital[firsts] & capitalised[texts]
-    for sentence in np.flatnonzero(small):
-        word = slice(*documents.span(firsts[sentence], firsts[sentence] + 1))
-        headless[sentence] = documents.texts[texts[sentence]][word].islower()  # Not "iPhone".
-    return headless
 
 
 def _names(documents: Documents, ngrams: Ngrams) -> Bools:

@@ -12,9 +12,10 @@ import torch
 from torch import Tensor
 
 from ray_summ.arrays import Bools
-from ray_summ.neural.grounding.candidates import Candidates, Reading, find_candidates, fragments
+from ray_summ.neural.grounding.candidates import Candidates, Reading, find_candidates
 from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.grounding.masks import Actions
+from ray_summ.neural.grounding.statements import fragments
 from ray_summ.neural.layers import tensor
 from ray_summ.neural.models.bottom_up import SENTENCE_ACTIONS, BottomUpModel
 from ray_summ.neural.models.copy_decoder import Memory, State
