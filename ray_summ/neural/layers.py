@@ -111,6 +111,7 @@ class RaggedBiLSTM(nn.Module):
             sources[cells] = np.arange(len(cells))
             padding = np.flatnonzero(sources < 0)
             sources[padding] = 0
+            # Every row is used. Padding copies row 0, but lies past every state that is read.
             laid_out = _Reorder.apply(rows, sources, cells, padding[:0])
             blocks = laid_out.split(np.diff(offsets).tolist())
             states = [

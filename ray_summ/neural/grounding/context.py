@@ -60,7 +60,7 @@ def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:
 
 
 def _main_clause_leans(tokens: Sequence[str]) -> bool:
-    """As in "On Monday, the party met" and "Critics called it a bribe"."""
+    """As in "On Monday, the party met" and "Critics branded it a bribe"."""
     verb = next((at for at, token in enumerate(tokens) if english.may_be_finite(token)), 0)
     if not verb:
         return False

@@ -14,7 +14,7 @@ import torch.distributed as distributed
 from torch import Tensor, nn
 
 from ray_summ.errors import UserError
-from ray_summ.evaluation import MAIN_METRICS, lead3, rouge_array
+from ray_summ.evaluation import MAIN_METRICS, F, lead3, rouge_array
 from ray_summ.neural.devices import choose_dtype, tune_memory
 from ray_summ.neural.folder import ModelFolder
 from ray_summ.neural.labels import parse_references
@@ -229,4 +229,4 @@ def _with_objective(run: Run, model: Model) -> nn.Module:
 
 def _rouge(summaries: Sequence[str], rows: Sequence[Example]) -> dict[str, float]:
     scores = rouge_array(summaries, [references for _, references in rows], metrics=MAIN_METRICS)
-    return dict(zip(MAIN_METRICS, scores[:, :, -1].mean(0).round(2).tolist(), strict=True))
+    return dict(zip(MAIN_METRICS, scores[:, :, F].mean(0).round(2).tolist(), strict=True))
