@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ray_summ.arrays import Bools, Floats, Ints, bounds_of, owners, padded, ranges, sums
-from ray_summ.neural.grounding.context import Needs, needs
+from ray_summ.neural.grounding.context import Needs, has_pointer, needs
 from ray_summ.neural.grounding.cuts import Range, Sentence, find_cuts, opening
 from ray_summ.neural.grounding.expectation import Beliefs
-from ray_summ.neural.grounding.statements import LEAST_WORDS, find_stops, usable
+from ray_summ.neural.grounding.statements import find_leads, find_stops, usable
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.settings import BottomUpSettings
 from ray_summ.text import Documents, english
@@ -18,6 +18,8 @@ from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.tokens import TOUCHING
 
 _LONGEST_TO_CUT = 150
+# The candidates need hold only this many times the words that the summary is expected to have.
+_CHOICE = 5
 # A text with more of its tokens in quotations than this reports what people said.
 _QUOTED_SHARE = 0.05
 
@@ -42,6 +44,8 @@ class Candidates:
     real: Bools
     readings: list[Reading]
     """Those of each text lie together."""
+    leads: Ints
+    """(B,) the sentence that opens each text, after any headline or byline."""
 
 
 def find_candidates(
@@ -50,32 +54,49 @@ def find_candidates(
     stops = find_stops(documents)
     standing = usable(documents, ngrams, stops, settings.max_words)
     scores = np.where(standing, beliefs.sentence_scores(documents), -1)
-    sentences, real = _best(scores, documents.text_sentences, settings.candidates)
+    sentences, real = _best(scores, documents, _CHOICE * beliefs.reference_words, settings)
     chosen, (texts, slots) = sentences[real], real.nonzero()
-    places = chosen - documents.text_sentences[texts]
+    leads = find_leads(documents, ngrams, stops)
+    places = chosen - leads[texts]
+    headed = (leads > documents.text_sentences[:-1]).tolist()
     rows = np.stack([texts, slots, places, documents.sentence_tokens[chosen]], 1).tolist()
     bounds = documents.text_tokens
     speech = (sums(documents.in_quotes, bounds) > _QUOTED_SHARE * np.diff(bounds)).tolist()
     listed = _as_lists(documents, ngrams, beliefs, chosen, stops[chosen])
-    readings = [
-        Reading(text, slot, [(first + start, first + end) for start, end in kept], need, cut_short)
-        for (text, slot, place, first), (sentence, names) in zip(rows, listed, strict=True)
-        for kept, need, cut_short in _readings(sentence, names, place, speech[text], settings)
-    ]
+    readings: list[Reading] = []
+    latest: dict[int, int] = {}  # For each text, the place of the last sentence with a reading.
+    for (text, slot, place, first), (sentence, names) in zip(rows, listed, strict=True):
+        start = opening(sentence, near_top=place < 3) if settings.shorten_sentences else 0
+        need = _need(sentence, names, start, place, speech[text], headed[text])
+        if need and not (text in latest and place - latest[text] <= need):
+            continue  # The search could never take it.
+        latest[text] = place
+        readings += [
+            Reading(text, slot, [(first + left, first + right) for left, right in kept], need, cut)
+            for kept, cut in _readings(sentence, start, settings.shorten_sentences)
+        ]
     # A text with nothing usable keeps one slot, so that attention has somewhere to go.
     sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
     real[:, 0] = True
-    return Candidates(sentences, real, readings)
+    return Candidates(sentences, real, readings, leads)
 
 
-def _best(scores: Floats, bounds: Ints, count: int) -> tuple[Ints, Bools]:
-    """Each text's best sentences in source order, padded. A negative score never passes."""
-    index, real = padded(bounds)
+def _best(
+    scores: Floats, documents: Documents, enough: Floats, settings: BottomUpSettings
+) -> tuple[Ints, Bools]:
+    """Each text's best sentences, until those that fit have `enough` words.
+
+    They are in source order, and padded. A negative score never passes.
+    """
+    index, real = padded(documents.text_sentences)
     table = np.where(real, scores[index], -1)
-    best = np.argsort(-table, 1, kind="stable")[:, :count]
-    passed = np.take_along_axis(table, best, 1) >= 0
-    sentences = np.where(passed, np.take_along_axis(index, best, 1), len(scores))
-    return np.sort(sentences, 1) * passed, passed
+    order = np.argsort(-table, 1, kind="stable")[:, : settings.candidates]
+    best = np.take_along_axis(index, order, 1)
+    words = documents.sentence_words[best]
+    words[words > settings.max_words] = 0
+    passed = np.take_along_axis(table, order, 1) >= 0
+    passed &= words.cumsum(1) - words < enough[:, None]
+    return np.sort(np.where(passed, best, len(scores)), 1) * passed, passed
 
 
 def _as_lists(
@@ -97,27 +118,30 @@ def _as_lists(
         )
 
 
-def _readings(
-    sentence: Sentence, names: list[bool], place: int, speech: bool, settings: BottomUpSettings
-) -> Iterator[tuple[list[Range], Needs, bool]]:
+def _need(
+    sentence: Sentence, names: list[bool], start: int, place: int, speech: bool, headed: bool
+) -> Needs:
+    """`place` counts from the lead, which has only a heading to lean on, if the text has one."""
+    tokens, names = sentence.tokens[start:], names[start:]
+    if not place:
+        return Needs.PREVIOUS if headed and has_pointer(tokens, names) else Needs.NOTHING
+    joined = start and sentence.tokens[0] in english.JOINERS
+    return needs(tokens, names, speech) or (Needs.ANY_EARLIER if joined else Needs.NOTHING)
+
+
+def _readings(sentence: Sentence, start: int, shorten: bool) -> Iterator[tuple[list[Range], bool]]:
+    """What each keeps, and whether it is cut short."""
     size = len(sentence.tokens)
-    if not LEAST_WORDS <= sentence.stop < size:
-        yield [(0, size)], Needs.NOTHING, False
-        return
-    start = opening(sentence, near_top=place < 3) if settings.shorten_sentences else 0
-    need = needs(sentence.tokens[start:], names[start:], speech) if place else Needs.NOTHING
-    if start and place and not need and sentence.tokens[0] in english.JOINERS:
-        need = Needs.ANY_EARLIER
-    yield [(start, size)], need, False
-    if not settings.shorten_sentences or size > _LONGEST_TO_CUT:
+    yield [(start, size)], False
+    if not shorten or size > _LONGEST_TO_CUT:
         return
     cuts = find_cuts(sentence, start)
     if cuts.asides:
-        yield _without(cuts.asides, start, size), need, False
+        yield _without(cuts.asides, start, size), False
     for tail in cuts.tails:
-        yield _without([tail], start, size), need, True
+        yield _without([tail], start, size), True
         if before := [aside for aside in cuts.asides if aside[1] <= tail[0]]:
-            yield _without([*before, tail], start, size), need, True
+            yield _without([*before, tail], start, size), True
 
 
 def _without(cuts: list[Range], start: int, end: int) -> list[Range]:

@@ -32,21 +32,28 @@ def needs(tokens: Sequence[str], names: Sequence[bool], reports_speech: bool = F
         return Needs.PREVIOUS
     if tokens[0] in QUOTES:
         tokens, names = tokens[1:], names[1:]
-    first, second = tokens[:2]
-    self_evident = first in english.DEMONSTRATIVES and second in english.SELF_EVIDENT
     if (
-        (first in _LEANING and not self_evident)
-        or not english.POINTER_PHRASES.isdisjoint([tuple(tokens[:2]), tuple(tokens[:3])])
-        or _opens_on_description(tokens, names)
-        or _points_back(tokens)
+        _opens_on_description(tokens, names)
+        or has_pointer(tokens, names)
         or _main_clause_leans(tokens)
-        or _has_loose_pronoun(tokens, names)
     ):
         return Needs.PREVIOUS
     known = "also" in tokens or any(
         article == "the" and noun in english.STAND_INS for article, noun in pairwise(tokens)
     )
     return Needs.ANY_EARLIER if known else Needs.NOTHING
+
+
+def has_pointer(tokens: Sequence[str], names: Sequence[bool]) -> bool:
+    """Whether a pronoun, a "this" or a connective points to what came before."""
+    first, second = tokens[:2]
+    self_evident = first in english.DEMONSTRATIVES and second in english.SELF_EVIDENT
+    return (
+        (first in _LEANING and not self_evident)
+        or not english.POINTER_PHRASES.isdisjoint([tuple(tokens[:2]), tuple(tokens[:3])])
+        or _points_back(tokens)
+        or _has_loose_pronoun(tokens, names)
+    )
 
 
 def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:

@@ -71,6 +71,7 @@ class Actions:
         self, documents: Documents, ngrams: Ngrams, candidates: Candidates, like: Tensor
     ) -> None:
         self._documents, self._ngrams, self._like = documents, ngrams, like
+        self._leads = candidates.leads
         self._readings = readings = candidates.readings
         self._text = np.array([reading.text for reading in readings], np.int64)
         self._bounds = np.searchsorted(self._text, np.arange(len(documents.texts) + 1))
@@ -120,7 +121,7 @@ class Actions:
         return Antecedent(tensor(leans[:, None], self._like), self._pairs(supports))
 
     def lead_bonus(self) -> Bonus:
-        first = self._exists & (self._sentences == self._documents.text_sentences[:-1, None])
+        first = self._exists & (self._sentences == self._leads[:, None])
         return Bonus(self._floats(first[:, None] * _LEAD_POINTS))
 
     def expected_rouge(self, beliefs: Beliefs) -> ExpectedRouge:

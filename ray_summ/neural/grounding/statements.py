@@ -4,15 +4,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, owners, sums
+from ray_summ.arrays import Bools, Ints, owners, padded, sums
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.text import Documents, english
 from ray_summ.text.characters import DIGIT, LETTER
 from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
 from ray_summ.text.tokens import NEW_LINE
 
-LEAST_WORDS = 5
+_LEAST_WORDS = 5
 _LONGEST_LABEL = 10
+_MOST_HEADINGS = 6
 
 
 def find_stops(documents: Documents) -> Ints:
@@ -23,6 +24,14 @@ def find_stops(documents: Documents) -> Ints:
     ]
     closed = documents.among(STOPS)[last] & (last > documents.sentence_tokens[:-1])
     return np.where(closed, last, ends)
+
+
+def find_leads(documents: Documents, ngrams: Ngrams, stops: Ints) -> Ints:
+    """Each text's first full sentence, if only a few lines with no stop or few words precede it."""
+    bounds, firsts = documents.sentence_tokens, documents.text_sentences[:-1]
+    full = (stops < bounds[1:]) & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
+    index, real = padded(documents.text_sentences)
+    return firsts + (full[index] & real)[:, : _MOST_HEADINGS + 1].argmax(1)
 
 
 def usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -> Bools:
@@ -39,7 +48,7 @@ def usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) ->
         & ~_captions(documents)
         & ~_titles(documents)
         & (unquoted >= 2)
-        & (sums(ngrams.scored, bounds) >= LEAST_WORDS)
+        & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
         & (documents.sentence_words <= 2 * max_words)
     )
 

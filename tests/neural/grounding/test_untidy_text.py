@@ -48,6 +48,17 @@ def test_a_caption_or_title_is_no_sentence(caption):
     assert caption not in summary_of("\n\n".join([caption, *STORY]), 40).text
 
 
+@pytest.mark.parametrize("top", ["Bridge to shut", "Bridge to shut\n\nBy Ann Lee.\n\n4 May 2021"])
+def test_the_sentence_under_a_headline_opens_the_text(top):
+    lead = "The bridge on Harbour Street will close for six months, the city council said."
+    assert summary_of("\n\n".join([top, lead, *STORY[1:]]), 40).text.startswith(lead)
+
+
+def test_a_pronoun_does_not_lose_the_headline_that_it_refers_to():
+    lead = "She has voted to close the Harbour Street bridge for six months."
+    assert "She" not in summary_of("\n\n".join(["Ann Lee gives in.", lead, *STORY[2:]]), 40).text
+
+
 def test_the_end_of_a_quoted_reply_is_no_sentence():
     text = f"{STORY[0]}\n\n> The bridge will stay open and nothing\n> blocks the road at present."
     assert "blocks" not in summary_of(text, 22).text
