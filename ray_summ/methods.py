@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any
 
-from ray_summ.errors import UserError
+from ray_summ.errors import UserError, spacy_install
 from ray_summ.extractive import settings as extractive
 from ray_summ.neural import family_settings, generator_settings
 from ray_summ.neural import settings as neural
@@ -43,7 +43,7 @@ class Method:
         return self.network is not None or self.settings is PretrainedSettings
 
 
-_INSTALL_PARSER = "pip install '.[parser]' && python -m spacy download en_core_web_sm"
+_INSTALL_PARSER = spacy_install("en_core_web_sm")
 _PARSER_MODULES = ("spacy", "en_core_web_sm")
 
 

@@ -10,6 +10,7 @@ from ray_summ.text.quotations import QUOTES
 
 _PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
 _FIRST_PERSON = frozenset(["we", "i", "our", "my"])
+_OBJECTS = ("it", "them")
 _LEANING = english.POINTERS | english.JOINERS
 
 
@@ -69,9 +70,12 @@ def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:
 def _main_clause_leans(tokens: Sequence[str]) -> bool:
     """As in "On Monday, the party met" and "Critics branded it a bribe"."""
     verb = next((at for at, token in enumerate(tokens) if english.may_be_finite(token)), 0)
+    # "Called" counts as no verb, for "a firm called Arden".
+    if "called" in tokens[: verb or None] and tokens[tokens.index("called") + 1] in _OBJECTS:
+        return True
     if not verb:
         return False
-    if tokens[verb + 1] in ("it", "them") and tokens[verb] not in english.SAYING:
+    if tokens[verb + 1] in _OBJECTS and tokens[verb] not in english.SAYING:
         return True
     subject = tokens[max(verb - 3, 0) : verb]
     return tuple(subject[:2]) == (",", "the") and subject[-1] in english.STAND_INS

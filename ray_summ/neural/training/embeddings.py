@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.errors import UserError
+from ray_summ.errors import UserError, spacy_install
 from ray_summ.neural.hub import from_pretrained
 from ray_summ.neural.settings import TrainingSettings
 from ray_summ.neural.vocabulary import SPECIAL, Vocabulary
@@ -39,10 +39,7 @@ def _word_vectors(name: str, words: list[str]) -> Tensor:
 
         known = spacy.load(name).vocab
     except (ImportError, OSError):
-        raise UserError(
-            f"`vectors` needs spaCy and {name}: "
-            f"pip install '.[parser]' && python -m spacy download {name}"
-        ) from None
+        raise UserError(f"`vectors` needs spaCy and {name}: {spacy_install(name)}") from None
     if not known.vectors_length:
         raise UserError(
             f"{name} has no word vectors. A larger pipeline may, as en_core_web_lg does."

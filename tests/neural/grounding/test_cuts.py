@@ -96,6 +96,8 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
         ("As a result, Leeds lost a bridge.", Needs.PREVIOUS),
         ("Drivers will ignore those signs.", Needs.PREVIOUS),
         ("Critics branded it a waste of money.", Needs.PREVIOUS),
+        ("Critics called it a waste, and voted no.", Needs.PREVIOUS),
+        ("A firm called Arden mended a bridge.", Needs.NOTHING),
         ("In a change of plan, the party will stay at home.", Needs.PREVIOUS),
         ("Leeds said it would mend a bridge.", Needs.NOTHING),
         ("The firm has never made a loss.", Needs.PREVIOUS),
