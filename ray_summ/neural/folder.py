@@ -14,8 +14,8 @@ from typing import Any
 from ray_summ.errors import UserError
 from ray_summ.storage.store import Store, normalize, open_store
 
-FORMAT = 2
-"""Format 1 has no `bigram` setting, and reads as it is."""
+FORMAT = 3
+"""Format 2 has no `rankings` setting, and format 1 no `bigram` either. Both read as they are."""
 INDEX = "model.json"
 SHIPPED = Path(__file__).resolve().parents[1] / "default_model"
 

@@ -33,9 +33,12 @@ class Groups:
         self.offsets = tensor(bounds_of(sizes)[:-1], like)
         self.shares = tensor(1 / sizes[:, None], like)
 
-    def mean(self, rows: Tensor) -> Tensor:
+    def sum(self, rows: Tensor) -> Tensor:
         """(rows, D) -> (groups, D)"""
-        return _Sum.apply(rows, self) * self.shares.to(rows.dtype)
+        return _Sum.apply(rows, self)
+
+    def mean(self, rows: Tensor) -> Tensor:
+        return self.sum(rows) * self.shares.to(rows.dtype)
 
     def spread(self, groups: Tensor) -> Tensor:
         """(groups, D) -> (rows, D)"""

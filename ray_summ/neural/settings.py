@@ -29,6 +29,8 @@ class BottomUpModelSettings(ModelSettings):
     """The width of the encoder's output for a word."""
     bigram: int = Field(0, ge=0, multiple_of=2)
     """The width of a layer that judges each bigram by its two words; 0 leaves it out."""
+    rankings: int = Field(0, ge=0)
+    """In how many ways a text's sentences are ranked against each other; 0 leaves that out."""
     decoder: int = Field(192, ge=1)
     """The width of the decoder's LSTM."""
     word_dropout: float = Field(0.12, ge=0, lt=1)
@@ -70,13 +72,18 @@ class MaskSettings(SearchSettings):
     """What becomes of the attention that passes: the paper's form or that of its code."""
 
 
-class BottomUpSettings(MaskSettings):
+class OwnLengthSettings(Settings):
+    max_words: int = Field(100, ge=1)
+    """The most words in a summary. The model chooses the length, which is seldom so great."""
+
+
+class BottomUpSettings(OwnLengthSettings, MaskSettings):
     grounded: bool = True
     """Copy whole clauses of one sentence at a time. Without it, summaries can be false."""
     shorten_sentences: bool = True
     """Let grounded decoding drop asides and trailing clauses."""
     candidates: int = Field(10, ge=1, le=64)
-    """The copy mask of grounded decoding: how many of the selector's best sentences pass."""
+    """The copy mask of grounded decoding: the most of the selector's sentences that pass."""
     decoder_weight: float = Field(0.1, ge=0)
     """Points of expected ROUGE that one nat of the decoder's log-probability is worth."""
 
@@ -87,7 +94,7 @@ class BottomUpSettings(MaskSettings):
         return self
 
 
-class SelectorSettings(NeuralSettings):
+class SelectorSettings(OwnLengthSettings, NeuralSettings):
     unit: Literal["sentences", "phrases"] = "sentences"
     """Phrases are notes for a search index or a highlighter: they are not sentences."""
     threshold: float = Field(0.25, ge=0, le=1)
@@ -138,6 +145,8 @@ class TrainingSettings(Settings):
     """A Hugging Face model whose word-piece table starts the embeddings."""
     vectors: str | None = None
     """An installed spaCy pipeline whose word vectors start them, alone or with that table."""
+    freeze_embeddings: bool = False
+    """Keep them as they start. Otherwise a few epochs learn rare words' documents by heart."""
     seed: int = 0
     model: dict[str, Any] = Field(default_factory=dict)
     """The network's settings."""

@@ -116,7 +116,7 @@ def test_a_text_in_another_language_goes_to_a_method_that_can_read_it(default):
 def test_a_text_with_no_plain_statement_still_gets_its_first_lines(default, text):
     (summary,) = default.summarize([text])
     assert summary.error is None
-    assert 0 < len(summary.text.split()) <= 80
+    assert 0 < len(summary.text.split()) <= default.settings.max_words
     assert summary.source_spans[0][0] == 0
 
 

@@ -10,9 +10,12 @@ from ray_summ.neural.weights import load_model, save_model
 from ray_summ.storage.store import open_store
 from tests.neural import tiny
 
-# Release 0.1.0 wrote this folder, through `tiny.train` with these settings and three epochs.
-FORMAT_1 = "tests/neural/stored/format-1"
-FORMAT_1_SIZES = dict.fromkeys(["embedding", "encoder", "width", "decoder"], 6)
+# The code of each format wrote its folder, through `tiny.train` with these settings.
+SIZES = dict.fromkeys(["embedding", "encoder", "width", "decoder"], 6)
+STORED = {
+    "tests/neural/stored/format-1": {"model": SIZES},
+    "tests/neural/stored/format-2": {"model": SIZES | {"bigram": 4}, "muon_rate": 0.01},
+}
 
 
 @pytest.fixture
@@ -52,13 +55,15 @@ def test_a_folder_that_cannot_be_used_says_why(folder, damage, message):
         ray_summ.load(model=str(folder))
 
 
-def test_a_model_of_format_1_still_does_its_task():
+@pytest.mark.parametrize("stored", STORED)
+def test_a_model_of_an_earlier_format_still_does_its_task(stored):
     texts, references = zip(*tiny.warnings(10, seed=1), strict=True)
-    summaries = ray_summ.load(model=FORMAT_1, max_words=tiny.WORDS).summarize(texts)
+    summaries = ray_summ.load(model=stored, max_words=tiny.WORDS).summarize(texts)
     assert tuple([summary.text] for summary in summaries) == references
 
 
-def test_a_run_of_format_1_goes_on(tmp_path, capsys):
-    shutil.copytree(FORMAT_1, tmp_path / "model")
-    tiny.train(tmp_path, "bottom-up", {"epochs": 4, "model": FORMAT_1_SIZES})
+@pytest.mark.parametrize("stored", STORED)
+def test_a_run_of_an_earlier_format_goes_on(stored, tmp_path, capsys):
+    shutil.copytree(stored, tmp_path / "model")
+    tiny.train(tmp_path, "bottom-up", STORED[stored] | {"epochs": 4})
     assert "Resuming after 1,392 documents" in "".join(capsys.readouterr())

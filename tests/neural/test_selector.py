@@ -1,8 +1,11 @@
+import numpy as np
 import torch
 
-from ray_summ.arrays import firsts
+from ray_summ.arrays import firsts, owners
 from ray_summ.neural.copying import word_target
 from ray_summ.neural.labels import Overlap, parse_references
+from ray_summ.neural.layers import Groups
+from ray_summ.neural.models.selector import Contest
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.vocabulary import SPECIAL, Vocabulary
 from ray_summ.neural.weights import build_model
@@ -25,6 +28,18 @@ def test_labels_follow_stems_and_keep_to_each_text():
     ends = [word for word, label in zip(words, overlap.bigram_labels(), strict=True) if label]
     assert ends == ["chase", "barks", "loudly", "eat"]
     assert overlap.closest_sentences(3).tolist() == [[2, 0, -1], [0, -1, -1]]
+
+
+def test_a_sentence_is_ranked_within_its_own_text_alone():
+    torch.manual_seed(0)
+    contest, sentences = Contest(6, 2), torch.randn(9, 6)
+
+    def ranked(rows, *bounds):
+        return contest(rows, np.array(bounds), Groups(owners(np.array(bounds)), rows))
+
+    together = ranked(sentences, 0, 6, 9)
+    torch.testing.assert_close(together[6:], ranked(sentences[6:], 0, 3))
+    assert not together[6:8].allclose(ranked(sentences[6:8], 0, 2), atol=1e-3)
 
 
 def test_stepping_the_decoder_equals_teacher_forcing():

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import logsigmoid
 
-from ray_summ.arrays import Bools, Ints, firsts, owners
+from ray_summ.arrays import Bools, Ints, firsts, owners, padded
 from ray_summ.neural.labels import Overlap, copied_spans
 from ray_summ.neural.layers import Groups, RaggedBiLSTM, take, tensor
 from ray_summ.neural.models import features
@@ -86,6 +86,27 @@ class BigramHead(nn.Module):
         return self.output(torch.cat([*parts, scalars.to(as_left.dtype)], 1)).float()
 
 
+class Contest(nn.Module):
+    """Tells each sentence its rank in its text, and what the best say: few can be in a summary."""
+
+    def __init__(self, width: int, rankings: int) -> None:
+        super().__init__()
+        self.scores = nn.Linear(width, rankings)
+        self.standing = nn.Linear(3 * rankings, width)
+        self.gist = nn.Linear(width, width)
+
+    def forward(self, sentences: Tensor, bounds: Ints, texts: Groups) -> Tensor:
+        scores = self.scores(sentences).float()
+        index, real = padded(bounds)
+        rivals = take(scores, index).where(tensor(real[..., None], scores), -torch.inf)
+        totals = texts.spread(rivals.logsumexp(1))
+        shares = (scores - totals).exp()
+        # Each is scaled to about 1 for an article.
+        standing = torch.cat([(scores - totals) / 3 + 1, 4 * shares, totals / 3], 1)
+        gist = self.gist(texts.sum(sentences * shares[:, :1].to(sentences.dtype)))
+        return self.standing(standing.to(sentences.dtype)) + texts.spread(gist)
+
+
 class Selector(nn.Module):
     def __init__(self, settings: BottomUpModelSettings, vocabulary_size: int) -> None:
         super().__init__()
@@ -101,6 +122,7 @@ class Selector(nn.Module):
         self.sentence_input = nn.Linear(width + features.SENTENCE_FEATURES, width)
         self.sentence_lstm = RaggedBiLSTM(width, hidden)
         self.sentence_output = nn.Linear(2 * hidden + width, width)
+        self.contest = Contest(width, settings.rankings) if settings.rankings else None
         self.word_output = nn.Linear(width, width, bias=False)
         self.word_head = nn.Linear(width, 2)
         self.stop_head = nn.Linear(hidden, 1)
@@ -133,6 +155,9 @@ class Selector(nn.Module):
         shared = self.across_uses(pooled).relu_()
         mixed = self._dropout(uses.spread(shared).add_(local), sentences)
         context = self._read_sentences(documents, sentences.mean(mixed))
+        texts = Groups(owners(documents.text_sentences), like)
+        if self.contest:
+            context = context + self.contest(context, documents.text_sentences, texts)
         states = torch.addmm(sentences.spread(context), mixed, self.word_output.weight.T).relu_()
 
         terms = self.unigram_head[:-1](torch.cat([uses.mean(states), shared], 1))
@@ -142,7 +167,6 @@ class Selector(nn.Module):
         bigram = pairs.mean(by_token)
         if self.bigram_head:
             bigram = bigram + self.bigram_head(ngrams, pairs, states, terms, unigram, bigram)
-        whole = Groups(owners(documents.text_sentences), like).mean(context)
         return Selection(
             ngrams=ngrams,
             words=states,
@@ -152,7 +176,7 @@ class Selector(nn.Module):
             could_stop=self.stop_head(left).float().squeeze(1),
             unigram=unigram,
             unigram_again=again,
-            log_length=self.length_head(whole).float().squeeze(1) + _USUAL_LOG_LENGTH,
+            log_length=self.length_head(texts.mean(context)).float().squeeze(1) + _USUAL_LOG_LENGTH,
         )
 
     def embed(self, words: Tensor) -> Tensor:

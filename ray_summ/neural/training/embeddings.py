@@ -7,19 +7,21 @@ from torch import Tensor
 from ray_summ.errors import UserError, spacy_install
 from ray_summ.neural.hub import from_pretrained
 from ray_summ.neural.settings import TrainingSettings
-from ray_summ.neural.vocabulary import SPECIAL, Vocabulary
+from ray_summ.neural.vocabulary import END, NUMBER, START, UNKNOWN, Vocabulary
 
 
 def pretrained_embeddings(settings: TrainingSettings, vocabulary: Vocabulary, width: int) -> Tensor:
     """(words, width): the principal components of the sources side by side, with variance 1."""
     sources = [(settings.embeddings, _mean_pieces), (settings.vectors, _word_vectors)]
-    tables = [read(name, vocabulary.words) for name, read in sources if name]
+    words = [*vocabulary.words]
+    words[NUMBER] = "47"  # Any number stands for those that the vocabulary lacks.
+    tables = [read(name, words) for name, read in sources if name]
     vectors = torch.cat([torch.nn.functional.normalize(table) for table in tables], 1)
     if width > min(vectors.shape):
         raise UserError(f"The pretrained vectors cannot fill width {width}: lower `embedding`.")
 
     vectors -= vectors.mean(0)
-    vectors[: len(SPECIAL)] = 0
+    vectors[[END, UNKNOWN, START]] = 0
     components = torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:]
     projected = vectors @ components
     return projected / projected.std()

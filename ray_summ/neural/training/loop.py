@@ -57,6 +57,9 @@ class Trainer:
         parallel = distributed.is_initialized() and distributed.get_world_size() > 1
         self.rank = distributed.get_rank() if parallel else 0
         self.workers = distributed.get_world_size() if parallel else 1
+        if self.settings.freeze_embeddings:
+            for table in model.word_tables():
+                table.requires_grad_(False)
         self.optimizers = build_optimizers(model, self.settings)
         self.progress = restore_checkpoint(run.output, model, self.optimizers)
         self.network = _with_objective(run, model)

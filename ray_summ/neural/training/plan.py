@@ -48,6 +48,10 @@ class Plan:
             )
         if settings.objective == "ranking" and not start:
             raise UserError("The ranking objective improves a trained model: give one as --model.")
+        if settings.freeze_embeddings and not (start or settings.embeddings or settings.vectors):
+            raise UserError(
+                "freeze_embeddings would keep random ones: give `embeddings`, `vectors` or --model."
+            )
         NETWORKS[network].settings.parse(settings.model)
         columns = _columns(job, settings)
         training = _corpus(job.input, columns)

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from ray_summ import UserError
+from ray_summ.neural.folder import ModelFolder
 from ray_summ.neural.settings import TrainingSettings
 from ray_summ.neural.training.embeddings import pretrained_embeddings
-from ray_summ.neural.vocabulary import SPECIAL, Vocabulary
+from ray_summ.neural.vocabulary import NUMBER, SPECIAL, UNKNOWN, Vocabulary
+from ray_summ.neural.weights import load_model
 from tests.neural import tiny
 
 VOCABULARY = Vocabulary([*SPECIAL, "floods", "fires", "leeds", "york", "\ud83d"])
@@ -43,3 +45,25 @@ def test_a_pipeline_that_is_absent_or_has_no_vectors_is_named(tmp_path):
         pretrained_embeddings(TrainingSettings(vectors="no_such_pipeline"), VOCABULARY, 2)
     with pytest.raises(UserError, match="has no word vectors"):
         pretrained_embeddings(TrainingSettings(vectors=save_vectors(tmp_path)), VOCABULARY, 2)
+
+
+def test_an_unknown_number_starts_as_a_number_and_not_as_an_unknown_word(tmp_path):
+    name = save_vectors(tmp_path, floods=[1, 0], **{"47": [0, 1], "12": [0, 2]})
+    table = pretrained_embeddings(
+        TrainingSettings(vectors=name), Vocabulary([*SPECIAL, "floods", "12"]), 2
+    )
+    assert table[NUMBER].allclose(table[-1])
+    assert not table[NUMBER].allclose(table[UNKNOWN])
+
+
+def test_frozen_embeddings_stay_as_they_start_while_the_rest_learns(tmp_path):
+    start, frozen = "tests/neural/stored/format-2", {"epochs": 1, "freeze_embeddings": True}
+    trained = tiny.train(tmp_path, "bottom-up", frozen, start=start)
+    before, after = (load_model(ModelFolder.open(uri)).selector for uri in (start, trained))
+    assert before.embedding.weight.equal(after.embedding.weight)
+    assert not before.features.weight.equal(after.features.weight)
+
+
+def test_random_embeddings_cannot_be_frozen(tmp_path):
+    with pytest.raises(UserError, match="would keep random ones"):
+        tiny.train(tmp_path, "bottom-up", {"freeze_embeddings": True})
