@@ -23,6 +23,7 @@ from sumy.utils import get_stop_words
 
 import ray_summ
 from ray_summ.extractive.extractor import is_full
+from ray_summ.settings import MethodSettings
 from ray_summ.text import parse
 
 
@@ -56,7 +57,7 @@ def ours(texts: list[str], **settings: float) -> list[str]:
 
 def main() -> None:
     options = corpus_options(__doc__).parse_args()
-    rows, budget = read(options), options.max_words
+    rows, budget = read(options), options.max_words or MethodSettings().max_words
     texts = [row["text"] for row in rows]
     documents = parse(texts)
     sentences = [

@@ -25,7 +25,7 @@ from ray_summ.text import count_words, parse
 def corpus_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus")
-    parser.add_argument("--max-words", type=int, default=80)
+    parser.add_argument("--max-words", type=int, help="by default each method's own")
     parser.add_argument("--group-column", help="join the texts that share this value")
     parser.add_argument("--start", type=int, default=0, help="the first row or group")
     parser.add_argument("--step", type=int, default=1, help="take every nth")
@@ -51,7 +51,8 @@ def mean_rouge(summaries: list[str], rows: list[dict]) -> list[str]:
 def measure(choice: str, rows: list[dict], options: argparse.Namespace) -> list[object]:
     method, _, given = choice.partition(":")
     settings = dict(setting.split("=", 1) for setting in given.split(",") if setting)
-    summarizer = ray_summ.load(method, **{"max_words": options.max_words} | settings)
+    limit = {"max_words": options.max_words} if options.max_words else {}
+    summarizer = ray_summ.load(method, **limit | settings)
     texts = [row["text"] for row in rows]
     asked = options.query_column and METHODS[method].uses_query
     queries = [row[options.query_column] for row in rows] if asked else None
@@ -74,7 +75,7 @@ def main() -> None:
     options = parser.parse_args()
     rows = read(options)
     lines = [measure(choice, rows, options) for choice in options.methods]
-    print(f"{len(rows):,} texts, at most {options.max_words} words a summary.\n")
+    print(f"{len(rows):,} texts. Most words a summary: {options.max_words or 'the default'}.\n")
     print(markdown(["method", *ROUGE_COLUMNS, "failed", "documents/s/core", "words/s/core"], lines))
 
 

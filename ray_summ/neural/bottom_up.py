@@ -22,12 +22,13 @@ from ray_summ.text import Documents, parse
 
 class BottomUp(NeuralSummarizer[BottomUpSettings, BottomUpModel]):
     name = "bottom-up"
+    batch_characters = 400_000
 
     def __init__(self, settings: BottomUpSettings, *models: Any, **named: Any) -> None:
         super().__init__(settings, *models, **named)
         if not settings.grounded:
             # Every step reads each word's state and scores the vocabulary: keep both in cache.
-            self.batch_characters //= 5
+            self.batch_characters //= 8
 
     def lower_precision(self, dtype: torch.dtype) -> None:
         if self.settings.grounded or self.settings.precision != "auto":

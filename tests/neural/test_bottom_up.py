@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ import torch
 
 import ray_summ
 from ray_summ.neural.folder import SHIPPED
+from ray_summ.neural.grounding.candidates import find_candidates
 from ray_summ.neural.grounding.decoding import GroundedDecoding
+from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.grounding.masks import Actions
 from ray_summ.neural.search.beam import Beam, Step
 from ray_summ.text import parse
@@ -164,6 +167,23 @@ def test_the_rewards_add_up_to_the_expected_rouge_counted_word_by_word(default):
                 used.append(bigram)
             words += ngrams.scored[token]
     assert total == pytest.approx(200 * hits / (words + beliefs.reference_words[0]), rel=1e-3)
+
+
+@torch.inference_mode()
+def test_a_short_summary_has_few_candidates_and_the_lead_is_one(default):
+    documents = parse([" ".join(f"Crews mended bridge {number} in May." for number in range(9))])
+    selection = default.model.select(documents)
+    # Each sentence is believed in more than the one before it.
+    rising = np.linspace(0.1, 0.5, len(documents.ids))
+    beliefs = replace(Beliefs.of(selection), unigram=rising, again=0 * rising, bigram=rising)
+
+    def passed(reference_words):
+        expected = replace(beliefs, reference_words=np.array([reference_words]))
+        candidates = find_candidates(documents, selection.ngrams, expected, default.settings)
+        return candidates.sentences[candidates.real].tolist()
+
+    assert passed(2) == [0, 7, 8]
+    assert passed(50) == list(range(9))
 
 
 def test_a_cpu_without_avx_512_gives_the_float32_summaries():

@@ -21,6 +21,7 @@ from ray_summ.text import parse
 from tests.neural import tiny
 
 VARIANTS = [
+    ("bottom-up", {"bigram": 4, "rankings": 2}),
     ("nam", {"encoder": "bag-of-words"}),
     ("nam", {"encoder": "convolutional"}),
     ("ras", {"cell": "lstm"}),
@@ -48,7 +49,7 @@ class Trained(NamedTuple):
 
 
 @pytest.fixture(
-    scope="module", params=CASES, ids=lambda case: "-".join([case[0], *case[1].values()])
+    scope="module", params=CASES, ids=lambda case: "-".join([case[0], *map(str, case[1].values())])
 )
 def trained(request, tmp_path_factory):
     network, changes = request.param

@@ -54,9 +54,9 @@ def find_candidates(
     stops = find_stops(documents)
     standing = usable(documents, ngrams, stops, settings.max_words)
     scores = np.where(standing, beliefs.sentence_scores(documents), -1)
-    sentences, real = _best(scores, documents, _CHOICE * beliefs.reference_words, settings)
+    leads, enough = find_leads(documents), _CHOICE * beliefs.reference_words
+    sentences, real = _best(scores, documents, leads, enough, settings)
     chosen, (texts, slots) = sentences[real], real.nonzero()
-    leads = find_leads(documents, ngrams, stops)
     places = chosen - leads[texts]
     headed = (leads > documents.text_sentences[:-1]).tolist()
     rows = np.stack([texts, slots, places, documents.sentence_tokens[chosen]], 1).tolist()
@@ -82,11 +82,12 @@ def find_candidates(
 
 
 def _best(
-    scores: Floats, documents: Documents, enough: Floats, settings: BottomUpSettings
+    scores: Floats, documents: Documents, leads: Ints, enough: Floats, settings: BottomUpSettings
 ) -> tuple[Ints, Bools]:
     """Each text's best sentences, until those that fit have `enough` words.
 
-    They are in source order, and padded. A negative score never passes.
+    The lead passes beyond that, as the others may all lean on it. A negative score never passes.
+    They are in source order, and padded.
     """
     index, real = padded(documents.text_sentences)
     table = np.where(real, scores[index], -1)
@@ -95,8 +96,10 @@ def _best(
     words = documents.sentence_words[best]
     words[words > settings.max_words] = 0
     passed = np.take_along_axis(table, order, 1) >= 0
-    passed &= words.cumsum(1) - words < enough[:, None]
-    return np.sort(np.where(passed, best, len(scores)), 1) * passed, passed
+    passed &= (words.cumsum(1) - words < enough[:, None]) | (best == leads[:, None])
+    sentences = np.sort(np.where(passed, best, len(scores)), 1)
+    passed = sentences < len(scores)
+    return sentences * passed, passed
 
 
 def _as_lists(

@@ -8,12 +8,19 @@ from ray_summ.arrays import Bools, Ints, owners, padded, sums
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.text import Documents, english
 from ray_summ.text.characters import DIGIT, LETTER
+from ray_summ.text.language import words
 from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
 from ray_summ.text.tokens import NEW_LINE
 
 _LEAST_WORDS = 5
 _LONGEST_LABEL = 10
 _MOST_HEADINGS = 6
+# A byline has no more words than this that lack a capital, as in "transport correspondent in".
+_BYLINE_WORDS = 3
+_DOUBTS = words(
+    "myth myths misconception misconceptions rumour rumours rumor rumors claim allegation hoax "
+    "false fiction wrong suppose imagine"
+)
 
 
 def find_stops(documents: Documents) -> Ints:
@@ -26,12 +33,29 @@ def find_stops(documents: Documents) -> Ints:
     return np.where(closed, last, ends)
 
 
-def find_leads(documents: Documents, ngrams: Ngrams, stops: Ints) -> Ints:
-    """Each text's first full sentence, if only a few lines with no stop or few words precede it."""
-    bounds, firsts = documents.sentence_tokens, documents.text_sentences[:-1]
-    full = (stops < bounds[1:]) & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
+def find_leads(documents: Documents) -> Ints:
+    """Each text's first sentence, or that under its headline, byline and date."""
     index, real = padded(documents.text_sentences)
-    return firsts + (full[index] & real)[:, : _MOST_HEADINGS + 1].argmax(1)
+    body = (~_headings(documents)[index] & real)[:, : _MOST_HEADINGS + 1]
+    return documents.text_sentences[:-1] + body.argmax(1)
+
+
+def _headings(documents: Documents) -> Bools:
+    """Sentences that are lines of their own, and have no stop or are a byline."""
+    firsts, ends = documents.sentence_tokens[:-1], documents.sentence_tokens[1:]
+    breaks = np.append(documents.gaps >= NEW_LINE, False)
+    return breaks[firsts] & breaks[ends] & (_bylines(documents) | (find_stops(documents) == ends))
+
+
+def _bylines(documents: Documents) -> Bools:
+    firsts, ends = documents.sentence_tokens[:-1], documents.sentence_tokens[1:]
+    small = (documents.kinds == LETTER) & ~documents.capital
+    named = documents.among({"by"})[firsts] & documents.capital.take(firsts + 1, mode="clip")
+    bylines = named & (sums(small, documents.sentence_tokens) <= _BYLINE_WORDS)
+    for sentence in np.flatnonzero(bylines):
+        line = documents.forms_between(firsts[sentence], ends[sentence])
+        bylines[sentence] = not any(map(english.may_be_finite, line))
+    return bylines
 
 
 def usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) -> Bools:
@@ -47,6 +71,7 @@ def usable(documents: Documents, ngrams: Ngrams, stops: Ints, max_words: int) ->
         & ~fragments(documents)
         & ~_captions(documents)
         & ~_titles(documents)
+        & ~_bylines(documents)
         & (unquoted >= 2)
         & (sums(ngrams.scored, bounds) >= _LEAST_WORDS)
         & (documents.sentence_words <= 2 * max_words)
@@ -86,7 +111,7 @@ def _exceptional(marked: Bools, bounds: Ints) -> Bools:
 def fragments(documents: Documents) -> Bools:
     """The sentences that are broken, or say something else, without what stands before them."""
     unbalanced = _count(documents, {"("}) != _count(documents, {")"})
-    return unbalanced | _headless(documents) | _governed_items(documents)
+    return unbalanced | _headless(documents) | _governed_items(documents) | _doubted(documents)
 
 
 def _count(documents: Documents, forms: Iterable[str]) -> Ints:
@@ -106,6 +131,17 @@ def _governed_items(documents: Documents) -> Bools:
     introduction = np.maximum.accumulate(index * (~listed | governs))
     introduced = (introduction < index) & (texts[introduction] == texts)
     return introduced & governs[introduction]
+
+
+def _doubted(documents: Documents) -> Bools:
+    """The sentence under a heading such as "Myth" or "If the dam fails"."""
+    bounds = documents.sentence_tokens
+    governs = (_count(documents, _DOUBTS) > 0) & (np.diff(bounds) <= _LONGEST_LABEL // 2)
+    governs |= documents.among({"if", "unless"})[bounds[:-1]]
+    if governs.any():
+        governs &= _headings(documents)
+        governs[documents.text_sentences[1:] - 1] = False
+    return np.roll(governs, 1)
 
 
 def _headless(documents: Documents) -> Bools:

@@ -48,7 +48,14 @@ def test_a_caption_or_title_is_no_sentence(caption):
     assert caption not in summary_of("\n\n".join([caption, *STORY]), 40).text
 
 
-@pytest.mark.parametrize("top", ["Bridge to shut", "Bridge to shut\n\nBy Ann Lee.\n\n4 May 2021"])
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Bridge to shut",
+        "Bridge to shut\n\nBy Ann Lee.\n\n4 May 2021",
+        "By Ann Lee, transport correspondent, in Leeds.",
+    ],
+)
 def test_the_sentence_under_a_headline_opens_the_text(top):
     lead = "The bridge on Harbour Street will close for six months, the city council said."
     assert summary_of("\n\n".join([top, lead, *STORY[1:]]), 40).text.startswith(lead)
@@ -56,7 +63,18 @@ def test_the_sentence_under_a_headline_opens_the_text(top):
 
 def test_a_pronoun_does_not_lose_the_headline_that_it_refers_to():
     lead = "She has voted to close the Harbour Street bridge for six months."
-    assert "She" not in summary_of("\n\n".join(["Ann Lee gives in.", lead, *STORY[2:]]), 40).text
+    assert "She" not in summary_of("\n\n".join(["Ann Lee gives in", lead, *STORY[2:]]), 40).text
+
+
+@pytest.mark.parametrize("max_words", [15, 40])
+@pytest.mark.parametrize(
+    "top", ["It was a hoax. ", "It was a hoax.\n\n", "Myth\n\n", "If the river rises\n\n"]
+)
+def test_a_sentence_is_not_stated_without_the_line_that_puts_it_in_doubt(top, max_words):
+    doubted = "The bridge on Harbour Street has collapsed, the city council said."
+    summary = summary_of(top + " ".join([doubted, *STORY[1:]]), max_words).text
+    assert summary
+    assert "collapsed" not in summary
 
 
 def test_the_end_of_a_quoted_reply_is_no_sentence():
