@@ -1,10 +1,12 @@
-# How the shipped model is trained; docs/model-card.md has the command.
-epochs: 5
+# The first of the two runs that train the shipped model; docs/model-card.md has the commands.
+epochs: 6
 learning_rate: 0.002
 muon_rate: 0.006
-weight_decay: 0.06
+weight_decay: 0.1
 embeddings: sentence-transformers/all-MiniLM-L6-v2
 vectors: en_core_web_lg
-validate_every: 41152
-validation_rows: 2000
-model: {bigram: 32, dropout: 0, word_dropout: 0.08, word_decoding_share: 0.12}
+freeze_embeddings: true
+validate_every: 1000000  # Only at the end: ROUGE is too noisy to choose between epochs.
+validation_rows: 2200
+model:
+  {encoder: 64, bigram: 32, rankings: 4, dropout: 0, word_dropout: 0.08, word_decoding_share: 0.12}
