@@ -102,7 +102,7 @@ class RaggedBiLSTM(nn.Module):
     def forward(self, rows: Tensor, bounds: Ints) -> tuple[Tensor, Tensor]:
         """(rows, inputs) -> the states of the two directions, each (rows, hidden)"""
         lengths, owner, place = np.diff(bounds), owners(bounds), places(bounds)
-        rectangles = _rectangles(lengths, wide=rows.is_cuda)
+        rectangles = _rectangles(lengths, rows.is_cuda, self.training)
         offsets = bounds_of([lengths[members[0]] * len(members) for members in rectangles])
         origins, strides = np.zeros((2, len(lengths)), np.int64)
         for offset, members in zip(offsets, rectangles, strict=False):
@@ -126,12 +126,13 @@ class RaggedBiLSTM(nn.Module):
         return run(self.rightward, place), run(self.leftward, lengths[owner] - 1 - place)
 
 
-def _rectangles(lengths: Ints, wide: bool) -> list[Ints]:
+def _rectangles(lengths: Ints, wide: bool, training: bool) -> list[Ints]:
     """Groups of sequences, the longest first in each, that waste little when padded."""
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     negated = -lengths[order]
     # A GPU wants few calls; a CPU wants little padding, and a block that stays in its cache.
-    fill, most = (0.4, len(order)) if wide else (0.85, 256)
+    # A training batch is small, so there each call's start counts for more.
+    fill, most = (0.4, len(order)) if wide else (0.7 if training else 0.85, 256)
     cuts = [0]
     while (start := cuts[-1]) < len(order):
         similar, half = np.searchsorted(
