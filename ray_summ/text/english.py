@@ -18,6 +18,10 @@ PRESENT_VERBS = words(
     "includes insists involves knows lives makes provides remains requires says seems sits takes "
     "tells thinks wants writes"
 )
+_NATIVES = words(
+    "spaniard briton scot swiss swede dane finn pole czech slovak serb croat greek turk argentine "
+    "israeli pakistani kiwi aussie"
+)
 _NOT_VERBS = words("hundred united indeed need speed seed feed red bed aged named called based")
 
 SAYING = words(
@@ -111,6 +115,11 @@ CONNECTIVES = words(
     "further elsewhere nevertheless nonetheless"
 )
 JOINERS = CONJUNCTIONS | CONNECTIVES
+
+
+def may_be_native(word: str) -> bool:
+    """Whether the word may name someone by their country, as "Chilean" and "Frenchman" do."""
+    return word in _NATIVES or word.endswith(("an", "ese"))
 
 
 @lru_cache(1 << 16)

@@ -58,10 +58,12 @@ def has_pointer(tokens: Sequence[str], names: Sequence[bool]) -> bool:
 
 
 def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:
-    """As "The German firm said" does, and "The Trade Commission said" does not."""
+    """As "The German firm said" and "The German won" do, and "The Commission said" does not."""
     if tokens[0] != "the":
         return False
     if not names[1] or tokens[1].isdecimal() or tokens[1] in english.STAND_INS:
+        return True
+    if english.may_be_native(tokens[1]) and (tokens[2] == "," or english.may_be_finite(tokens[2])):
         return True
     word = next((word for word, name in zip(tokens[1:], names[1:], strict=True) if not name), "")
     return word.isalpha() and not (word in ENGLISH_STOP_WORDS or english.may_be_finite(word))

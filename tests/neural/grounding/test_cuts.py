@@ -102,6 +102,8 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
         ("Leeds said it would mend a bridge.", Needs.NOTHING),
         ("The firm has never made a loss.", Needs.PREVIOUS),
         ("The Leeds firm wanted to buy it.", Needs.PREVIOUS),
+        ("The Chilean will meet Leeds next.", Needs.PREVIOUS),
+        ("The Chilean Navy sent a ship.", Needs.NOTHING),
         ("The gates stayed shut all day.", Needs.PREVIOUS),
         ("Drivers have criticised the plan.", Needs.ANY_EARLIER),
         ("A driver said that he was not hurt.", Needs.NOTHING),
@@ -111,7 +113,7 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
 )
 def test_a_sentence_says_what_it_leans_on(text, expected):
     _, sentence = sentence_of(text)
-    names = [token == "leeds" for token in sentence.tokens]
+    names = [token in ("leeds", "chilean", "navy") for token in sentence.tokens]
     assert needs(sentence.tokens, names) == expected
 
 
