@@ -82,7 +82,7 @@ class BottomUpSettings(OwnLengthSettings, MaskSettings):
     """Copy whole clauses of one sentence at a time. Without it, summaries can be false."""
     shorten_sentences: bool = True
     """Let grounded decoding drop asides and trailing clauses."""
-    candidates: int = Field(10, ge=1, le=64)
+    candidates: int = Field(12, ge=1, le=64)
     """The copy mask of grounded decoding: the most of the selector's sentences that pass."""
     decoder_weight: float = Field(0.1, ge=0)
     """Points of expected ROUGE that one nat of the decoder's log-probability is worth."""

@@ -182,7 +182,7 @@ def test_a_short_summary_has_few_candidates_and_the_lead_is_one(default):
         candidates = find_candidates(documents, selection.ngrams, expected, default.settings)
         return candidates.sentences[candidates.real].tolist()
 
-    assert passed(2) == [0, 7, 8]
+    assert passed(1.5) == [0, 7, 8]
     assert passed(50) == list(range(9))
 
 

@@ -19,7 +19,7 @@ from ray_summ.text.tokens import TOUCHING
 
 _LONGEST_TO_CUT = 150
 # The candidates need hold only this many times the words that the summary is expected to have.
-_CHOICE = 5
+_CHOICE = 7
 # A text with more of its tokens in quotations than this reports what people said.
 _QUOTED_SHARE = 0.05
 
