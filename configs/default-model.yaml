@@ -1,4 +1,4 @@
-# The first of the two runs that train the shipped model; docs/model-card.md has the commands.
+# How the shipped model is trained; docs/model-card.md has the command.
 epochs: 6
 learning_rate: 0.002
 muon_rate: 0.006
