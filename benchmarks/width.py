@@ -83,13 +83,13 @@ def main() -> None:
         return [name, *map(figure, rates), f"{max(rates) / min(rates):.2f}"]
 
     rows = [row("library", library)]
+    # Before Ray starts threads in this process, whose time would count.
+    news = Corpus.read(options.data / "cnndm/train").head(options.training_rows)
+    rate, _ = train(news, news.head(8), "cpu", time.process_time)
     with ray_session(cpus=1):
         rows += [row("summarize_dataset", dataset), row("job", whole_job)]
     columns = [f"{kind} ({tokens[kind] // len(texts):,} tokens)" for kind, texts in kinds.items()]
     print(markdown(["tokens/s/core", *columns, "quickest / slowest"], rows))
-
-    news = Corpus.read(options.data / "cnndm/train").head(options.training_rows)
-    rate, _ = train(news, news.head(8), "cpu", time.process_time)
     print(f"\nTraining: {figure(rate)} documents/s/core on {len(news.texts):,} news articles.")
 
 

@@ -286,6 +286,8 @@ def _detaches_in_clause(kept: list[str], tail: Sequence[str]) -> bool:
     opener, following = tail[0], tail[1]
     if not _SCOPED.isdisjoint(kept) or kept[-1] in english.TIME_UNITS:
         return False
+    if opener == "ahead" and following != "of":  # "..., leaving them 2-1 ahead at the break."
+        return False
     if opener == "when" and kept[-1] in _OCCASIONS:
         return False
     if opener == "and":
