@@ -36,8 +36,14 @@ class Explanation:
 
 
 def assemble(source: str, sentences: Iterable[Sequence[Span]], method: str) -> Summary:
-    """A summary from sentences, each given as the spans of the source that it keeps, in order."""
-    kept = list(sentences)
+    """A summary from sentences, each given as the spans of the source that it keeps, in order.
+
+    Lines of one turn start at the same label, which only the first keeps.
+    """
+    kept, label = [], None
+    for spans in sentences:
+        kept.append(spans[1:] if spans[0][0] == label else spans)
+        label = spans[0][0]
     text = "\n".join(join_spans(source, spans) for spans in kept)
     return Summary(text, tuple(span for spans in kept for span in spans), method)
 

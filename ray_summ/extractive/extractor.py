@@ -42,9 +42,9 @@ class Extractor(Summarizer[S]):
     def _fill(self, documents: Documents, ranked: Iterator[int]) -> list[Line]:
         chosen, room = [], self.settings.max_words
         for sentence in ranked:
-            if documents.sentence_words[sentence] <= room:
+            if documents.line_words[sentence] <= room:
                 chosen.append(sentence)
-                room -= documents.sentence_words[sentence]
+                room -= documents.line_words[sentence]
                 if is_full(room, self.settings.max_words):
                     break
         return whole(documents, chosen)
@@ -64,7 +64,7 @@ class Extractor(Summarizer[S]):
             lines = self.choose(vectors, scores, row, distinct(documents, ranked))
             # A program finds nothing to gain in a text with no term, such as one of stop words.
             lines = lines or self._fill(documents, distinct(documents, ranked))
-            summaries.append(assemble(text, sorted(lines, key=lambda line: line[0]), self.name))
+            summaries.append(assemble(text, sorted(lines, key=lambda line: line[-1]), self.name))
         return summaries
 
     def _candidates(self, vectors: Vectors) -> Bools:
@@ -73,10 +73,11 @@ class Extractor(Summarizer[S]):
         A piece of a quotation would lose its speaker, and "He" would point at the wrong man.
         """
         documents, limit = vectors.documents, self.settings.max_words
-        bounds, words = documents.text_sentences, documents.sentence_words
-        leans = documents.among(BACK_REFERENCES)[documents.sentence_tokens[:-1]]
+        bounds, words = documents.text_sentences, documents.line_words
+        leans = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
         leans &= (places(bounds) > 0) & (vectors.matches == 0)
         sound = ~documents.quoted & ~leans & (np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS)
+        sound &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
         too_few = sums(words * (sound & (words <= limit)), bounds) < limit / 4
         return (sound | too_few[owners(bounds)]) & (words <= self.longest * limit)
 
@@ -87,7 +88,7 @@ def is_full(room: int, budget: int) -> bool:
 
 
 def whole(documents: Documents, sentences: Iterable[int]) -> list[Line]:
-    return [[documents.sentence_span(sentence)] for sentence in sentences]
+    return [documents.line(sentence) for sentence in sentences]
 
 
 def shortlists(
@@ -102,9 +103,9 @@ def shortlists(
     total = 0
     for sentence in ranked:
         best.append(sentence)
-        total += documents.sentence_words[sentence]
+        total += documents.line_words[sentence]
         if len(best) >= size and total >= 2 * budget:
             break
     if best:
         for part in np.array_split(np.sort(best), max(1, len(best) // size)):
-            yield part, int(budget * documents.sentence_words[part].sum() // total)
+            yield part, int(budget * documents.line_words[part].sum() // total)

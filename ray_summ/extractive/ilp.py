@@ -31,7 +31,7 @@ class Ilp(Extractor[IlpSettings]):
             if concepts:
                 kept = cover(divide(documents, sentences), concepts, budget, settings.max_nodes)
             else:
-                words = documents.sentence_words[sentences]
+                words = documents.line_words[sentences]
                 relevance = scores[sentences] * words / _USUAL_WORDS
                 similarity = vectors.similarity(sentences)
                 kept = pairwise(relevance, similarity, words, budget, settings.max_nodes)

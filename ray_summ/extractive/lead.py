@@ -16,8 +16,7 @@ class Lead(Summarizer[MethodSettings]):
         summaries = []
         for row, text in enumerate(documents.texts):
             chosen = opening(documents, row, self.settings.max_words)
-            spans = [[documents.sentence_span(sentence)] for sentence in chosen]
-            summaries.append(assemble(text, spans, self.name))
+            summaries.append(assemble(text, map(documents.line, chosen), self.name))
         return summaries
 
 
@@ -25,9 +24,11 @@ def opening(documents: Documents, row: int, room: int) -> list[int]:
     """A run of sentences from the first that fits, less repeats: a group's members often agree."""
     chosen: list[int] = []
     for sentence in distinct(documents, documents.sentences_of(row)):
-        if documents.sentence_words[sentence] <= room:
+        goes_on = chosen and chosen[-1] == sentence - 1
+        words = (documents.sentence_words if goes_on else documents.line_words)[sentence]
+        if words <= room:
             chosen.append(sentence)
-            room -= documents.sentence_words[sentence]
+            room -= words
         elif chosen:
             break
     return chosen

@@ -21,7 +21,7 @@ class Mmr(Extractor[MmrSettings]):
         documents, settings = vectors.documents, self.settings
         chosen: list[int] = []
         for sentences, budget in shortlists(documents, ranked, _CANDIDATES, settings.max_words):
-            words, similarity = documents.sentence_words[sentences], vectors.similarity(sentences)
+            words, similarity = documents.line_words[sentences], vectors.similarity(sentences)
             picks = select(scores[sentences], similarity, words, budget, settings.relevance)
             chosen.extend(sentences[picks])
         return whole(documents, chosen)

@@ -25,7 +25,8 @@ def divide_by_grammar(documents: Documents, row: int, sentences: Ints) -> Parts:
     cuts: dict[int, list[Span]] = {}
     # Without the zone, spaCy remembers every word that it has ever seen.
     with nlp.memory_zone():
-        split = [_split(nlp, documents.texts[row], documents.sentence_span(s)) for s in readable]
+        said = (documents.span(*_statement(documents, sentence)) for sentence in readable)
+        split = [_split(nlp, documents.texts[row], span) for span in said]
         parses = nlp.pipe(doc for doc, _ in split)
         for sentence, doc, (_, spans) in zip(readable, parses, split, strict=True):
             cuts[sentence] = [(spans[cut[0]][0], spans[cut[-1]][1]) for cut in find_cuts(doc)]
@@ -37,10 +38,14 @@ def pipeline() -> Language:
     return spacy.load("en_core_web_sm", exclude=["ner", "lemmatizer", "attribute_ruler", "senter"])
 
 
+def _statement(documents: Documents, sentence: int) -> tuple[int, int]:
+    return documents.statement_starts[sentence], documents.sentence_tokens[sentence + 1]
+
+
 def _readable(documents: Documents, sentence: int) -> bool:
-    first, last = documents.sentence_tokens[sentence : sentence + 2]
+    first, last = _statement(documents, sentence)
     return (
-        last - first <= MAX_TOKENS
+        0 < last - first <= MAX_TOKENS
         and documents.ends[last - 1] - documents.starts[first] <= 20 * MAX_TOKENS
         and not documents.quoted[sentence]
         and is_english(documents.forms_between(first, last))

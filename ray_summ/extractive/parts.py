@@ -34,7 +34,14 @@ class Parts:
 
     @property
     def words(self) -> Floats:
-        return self.total(self.documents.word_starts[self.tokens])
+        """(parts,) a trunk's include a speaker's label from an earlier sentence."""
+        documents, words = self.documents, self.total(self.documents.word_starts[self.tokens])
+        labels = np.zeros(len(words))
+        sentences = self._sentences(self.tokens)
+        labels[self.trunks[self.owners]] = (
+            documents.line_words[sentences] - documents.sentence_words[sentences]
+        )
+        return words + labels
 
     def total(self, values: Floats | Bools) -> Floats:
         """Sums a value of each token by part."""
@@ -64,8 +71,12 @@ class Parts:
             if len(tokens):
                 runs = np.split(tokens, np.flatnonzero(np.diff(tokens) > 1) + 1)
                 spans = [self.documents.span(run[0], run[-1] + 1) for run in runs]
-                lines.setdefault(wording(self.documents, tokens), spans)
+                line = self.documents.line(self._sentences(tokens)[0], spans)
+                lines.setdefault(wording(self.documents, tokens), line)
         return lines
+
+    def _sentences(self, tokens: Ints) -> Ints:
+        return np.searchsorted(self.documents.sentence_tokens, tokens, "right") - 1
 
 
 def divide(

@@ -19,7 +19,7 @@ class Extraction(NeuralSummarizer[ExtractionSettings, SentenceModel]):
         reading, ngrams = self.model.read(documents), Ngrams.of(documents)
         count, longest = reading.real.shape
         sentences = (documents.text_sentences[:-1, None] + np.arange(longest)) * reading.real
-        words, room = documents.sentence_words[sentences], np.full(count, self.settings.max_words)
+        words, room = documents.line_words[sentences], np.full(count, self.settings.max_words)
         taken, order = np.zeros_like(reading.real), np.zeros((count, 0), np.int64)
         for _ in range(self.settings.sentences):
             new = self._is_new(documents, ngrams, sentences[taken])[sentences]
@@ -32,7 +32,7 @@ class Extraction(NeuralSummarizer[ExtractionSettings, SentenceModel]):
             taken[going, best[going]] = True
             room[going] -= words[going, best[going]]
         return [
-            assemble(text, ([documents.sentence_span(s)] for s in own[chosen]), self.name)
+            assemble(text, map(documents.line, own[chosen]), self.name)
             for text, own, chosen in zip(documents.texts, sentences, taken, strict=True)
         ]
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ray_summ.arrays import Bools, Ints, sums
+from ray_summ.arrays import Bools, Ints, bounds_of, sums
 from ray_summ.text.characters import IDEOGRAPH
 from ray_summ.text.sentences import split
+from ray_summ.text.speakers import find_speakers
 from ray_summ.text.tokens import TOUCHING, Tokens, tokenize
 
 Span = tuple[int, int]
@@ -40,6 +42,43 @@ class Documents(Tokens):
     @cached_property
     def sentence_words(self) -> Ints:
         return sums(self.word_starts, self.sentence_tokens)
+
+    @cached_property
+    def speakers(self) -> Ints:
+        """(2, sentences) where the label of each one's speaker starts and ends; empty for none."""
+        return find_speakers(self, self.sentence_tokens)
+
+    @cached_property
+    def statement_starts(self) -> Ints:
+        """Each sentence's first token, after any label that it opens on."""
+        return np.maximum(self.speakers[1], self.sentence_tokens[:-1])
+
+    @cached_property
+    def speaker_words(self) -> Ints:
+        first, last = bounds_of(self.word_starts)[self.speakers]
+        return last - first
+
+    @cached_property
+    def line_words(self) -> Ints:
+        """The words of each sentence's line in a summary, with its speaker's label."""
+        inherited = self.speakers[0] < self.sentence_tokens[:-1]
+        return self.sentence_words + self.speaker_words * inherited
+
+    def statement_sums(self, values: NDArray) -> NDArray:
+        """Each sentence's total of a value of each token, less those of a speaker's label."""
+        totals = np.concatenate([[0], np.cumsum(values)])
+        return totals[self.sentence_tokens[1:]] - totals[self.statement_starts]
+
+    def line(self, sentence: int, kept: Sequence[Span] | None = None) -> list[Span]:
+        """The sentence, or what is kept of it, after its speaker's label.
+
+        Without that, it would pass for the words of whoever spoke in the line above.
+        """
+        spans = list(kept or [self.sentence_span(sentence)])
+        first, last = self.speakers[:, sentence]
+        if first < last and spans[0][0] > self.starts[first]:
+            return [self.span(first, last), *spans]
+        return spans
 
     def sentences_of(self, text: int) -> range:
         return range(self.text_sentences[text], self.text_sentences[text + 1])

@@ -17,6 +17,7 @@ QUOTES = words("\" '")
 
 _OPENS = {ord(mark): True for mark in "‘“„«「『`"} | {ord(mark): False for mark in "’”»」』"}
 _SPEECH = words("i me my we our you your 'm 're 've 'll")
+_ELIDED = words("cause cos cuz em til till tis twas kay bout n")
 # Tokenised text has no paragraphs to end a quotation whose closing mark was missed.
 _UNCLOSED_SENTENCES = 2
 
@@ -28,15 +29,18 @@ class _Open(NamedTuple):
     if_unclosed: int
 
 
-def find_quotations(tokens: Tokens, stops: Bools, gaps: Ints) -> tuple[Bools, Bools, Bools]:
+def find_quotations(
+    tokens: Tokens, stops: Bools, gaps: Ints, labelled: Bools
+) -> tuple[Bools, Bools, Bools]:
     """Which tokens open a quotation, close one, and lie in one (the marks included).
 
-    `stops` marks those that end sentences, and `gaps` has an entry after the last token too.
+    `stops` marks those that end sentences, and `labelled` those that open a speaker's line. It and
+    `gaps` have an entry after the last token too.
     """
     count = len(tokens.ids)
     opens, closes, inside = np.zeros((3, count), bool)
     marks = np.flatnonzero(tokens.among(QUOTES))
-    paragraphs = np.flatnonzero(gaps == NEW_PARAGRAPH)
+    paragraphs = np.flatnonzero((gaps == NEW_PARAGRAPH) | labelled)
     limits = paragraphs[np.searchsorted(paragraphs, marks, "right")]
     ends = np.append(np.flatnonzero(stops), count)
     sentence = np.searchsorted(ends, marks)
@@ -90,6 +94,8 @@ def _opens_in_tokenised(tokens: Tokens, stops: Bools, at: int, end: int, is_open
 
 
 def _is_elision(tokens: Tokens, at: int, limit: int) -> bool:
-    """The apostrophe of "'90s"."""
-    mark, *following = tokens.forms_between(at, min(at + 3, limit))
-    return mark == "'" and following[1:] == ["s"] and following[0].isdecimal()
+    """The apostrophe of "'90s", or of "'em" unless the next few words close a quotation."""
+    mark, *following = tokens.forms_between(at, min(at + 8, limit))
+    decade = following[1:2] == ["s"] and following[0].isdecimal()
+    elided = not _ELIDED.isdisjoint(following[:1]) and mark not in following
+    return mark == "'" and (decade or elided)

@@ -56,7 +56,8 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     stops = tokens.among(STOPS)
     small = lower & np.append(cased, False)
     ends = _sentence_stops(tokens, stops, gaps, small)
-    opens, closes, inside = find_quotations(tokens, ends, gaps)
+    labelled = _labelled_lines(tokens, gaps)
+    opens, closes, inside = find_quotations(tokens, ends, gaps, labelled)
 
     # A sentence keeps the closing marks that follow its stop.
     closers = tokens.among(CLOSERS - QUOTES) | closes | (stops & (tokens.gaps == TOUCHING))
@@ -70,7 +71,7 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
     dashed = np.append(tokens.among({"—"}) & (gaps[1:] < NEW_LINE), False)[after]
     goes_on = lower[after + dashed] & cased[at] & (gaps[at] == TOUCHING)
     goes_on |= np.append(tokens.among({",", ";", ":"}), False)[after]
-    begins = _line_starts(tokens, gaps, lower, small)
+    begins = _line_starts(tokens, gaps, lower, small, labelled)
     begins[after[unspaced | ((gaps[after] > TOUCHING) & ~goes_on)]] = True
 
     bounds = np.flatnonzero(begins)
@@ -122,7 +123,17 @@ def _is_initial(tokens: Tokens, at: int) -> bool:
     return bool(single and not unit and not pronoun)
 
 
-def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools, small: Bools) -> Bools:
+def _labelled_lines(tokens: Tokens, gaps: Ints) -> Bools:
+    """The first token of each line that has a colon in its first words, as a speaker's has."""
+    lines = np.flatnonzero(gaps >= NEW_LINE)
+    in_address = np.roll(tokens.among({"/"}), -1)
+    colons = np.append(np.flatnonzero(tokens.among({":"}) & ~in_address), len(gaps))
+    labelled, at = np.zeros(len(gaps), bool), lines[:-1]
+    labelled[at] = colons[np.searchsorted(colons, at)] < np.minimum(at + 4, lines[1:])
+    return labelled
+
+
+def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools, small: Bools, labelled: Bools) -> Bools:
     """Where a new line starts a sentence: after a heading or list item, not in wrapped text.
 
     `small` marks the lower-case words of texts that have capitals.
@@ -132,9 +143,7 @@ def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools, small: Bools) -> Bool
     widths = tokens.ends[lines[1:] - 1] - tokens.starts[lines[:-1]]
     at = lines[1:]
     wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
-    in_address = np.roll(tokens.among({"/"}), -1)
-    colons = np.append(np.flatnonzero(tokens.among({":"}) & ~in_address), len(gaps))
-    speaker = colons[np.searchsorted(colons, at)] < np.minimum(at + 4, np.append(lines[2:], 0))
+    speaker = labelled[at]
     full = (widths >= _WRAP_WIDTH) & (widths <= 2 * _WRAP_WIDTH) & wordy[at] & ~speaker
     cased = sums(tokens.capital, lines) > 0
     wrapped = full | (lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)

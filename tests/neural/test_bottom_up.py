@@ -177,13 +177,36 @@ def test_a_short_summary_has_few_candidates_and_the_lead_is_one(default):
     rising = np.linspace(0.1, 0.5, len(documents.ids))
     beliefs = replace(Beliefs.of(selection), unigram=rising, again=0 * rising, bigram=rising)
 
-    def passed(reference_words):
+    def passed(reference_words, max_words=100):
+        settings = default.settings.model_copy(update={"max_words": max_words})
         expected = replace(beliefs, reference_words=np.array([reference_words]))
-        candidates = find_candidates(documents, selection.ngrams, expected, default.settings)
+        candidates = find_candidates(documents, selection.ngrams, expected, settings)
         return candidates.sentences[candidates.real].tolist()
 
     assert passed(1.5) == [0, 7, 8]
     assert passed(50) == list(range(9))
+    assert passed(1.5, max_words=5) == list(range(9))
+
+
+@torch.inference_mode()
+def test_the_bonus_goes_to_the_sentence_under_the_headline(default):
+    documents = parse([f"Barrier agreed\n\n{ARTICLES[0]}"])
+    selection = default.model.select(documents)
+    candidates = GroundedDecoding(default.model, documents, selection, default.settings).candidates
+    actions = Actions(documents, selection.ngrams, candidates, selection.copied)
+    favoured = actions.lead_bonus().points[0, 0].numpy() > 0
+    assert set(candidates.sentences[0, actions.slots[0, favoured]]) == {candidates.leads[0]} != {0}
+
+
+@torch.inference_mode()
+def test_sentences_that_cannot_be_taken_make_way_for_the_next_best(default):
+    leaning = [f"Was it bridge {number}? He mended bridge {number} in May." for number in range(20)]
+    documents = parse([" ".join([*leaning, "Crews mended the last of the bridges in June."])])
+    selection = default.model.select(documents)
+    falling = np.linspace(0.5, 0.1, len(documents.ids))
+    beliefs = replace(Beliefs.of(selection), unigram=falling, again=0 * falling, bigram=falling)
+    candidates = find_candidates(documents, selection.ngrams, beliefs, default.settings)
+    assert {candidates.sentences[0, reading.slot] for reading in candidates.readings} == {40}
 
 
 def test_a_cpu_without_avx_512_gives_the_float32_summaries():

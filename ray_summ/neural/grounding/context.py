@@ -5,11 +5,14 @@ from enum import IntEnum
 from itertools import pairwise
 
 from ray_summ.text import english
-from ray_summ.text.language import ENGLISH_STOP_WORDS
+from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 from ray_summ.text.quotations import QUOTES
 
 _PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
 _FIRST_PERSON = frozenset(["we", "i", "our", "my"])
+_JUDGEMENTS = words(
+    "illegal legal unlawful compulsory possible impossible time important necessary offence crime"
+)
 _OBJECTS = ("it", "them")
 _LEANING = english.POINTERS | english.JOINERS
 
@@ -55,6 +58,17 @@ def has_pointer(tokens: Sequence[str], names: Sequence[bool]) -> bool:
         or _points_back(tokens)
         or _has_loose_pronoun(tokens, names)
     )
+
+
+def opens_on_empty_it(tokens: Sequence[str]) -> bool:
+    """As "It is now illegal to sell" does, and "It is expected to reopen" does not."""
+    link = next((at for at, token in enumerate(tokens[:8]) if token in ("to", "that")), 0)
+    if tokens[0] != "it" or link < 3:
+        return False
+    before = tokens[link - 1]
+    if tokens[link] == "that":
+        return tokens[1] in ("is", "was", "has") or before in ("emerged", "appears", "seems")
+    return before in _JUDGEMENTS or not {"take", "takes", "took"}.isdisjoint(tokens[1:3])
 
 
 def _opens_on_description(tokens: Sequence[str], names: Sequence[bool]) -> bool:

@@ -27,6 +27,7 @@ _BARE_TAIL_OPENERS = words(
     "after following despite amid while when during because ahead and but as"
 )
 _TAIL_MARKS = _BARE_TAIL_OPENERS | {",", ";"}
+_SEPARATORS = words(", ; : - —")
 _NOT_GERUNDS = words(
     "according during nothing something anything everything morning evening king spring thing "
     "including beijing"
@@ -83,6 +84,8 @@ def opening(sentence: Sentence, near_top: bool) -> int:
 def _dateline(sentence: Sentence) -> int:
     """The length of "LONDON, England (Reuters) -", "Boston (CNN)" or the like; else 0."""
     tokens = sentence.tokens[: min(14, sentence.stop - 4)]
+    if "prnewswire" in tokens and "—" in tokens:
+        return tokens.index("—") + 1
     if ")" in tokens and "(" in tokens:
         left, right = tokens.index("("), tokens.index(")")
         dashed = sentence.tokens[right + 1] in ("—", "-")
@@ -197,10 +200,12 @@ def _tails(
             continue
         if count < _LEAST_KEPT or at > end - _LEAST_DROPPED:
             continue
-        if sentence.could_stop[at - 1] < _STOP_AT_COMMA or tokens[at - 1] in (",", "-", "—", ":"):
+        if sentence.could_stop[at - 1] < _STOP_AT_COMMA or tokens[at - 1] in _SEPARATORS:
             continue
         kept, tail = [tokens[mark] for mark in marks[:count]], tokens[at:end]
         if not _is_clause(kept) or not english.CONDITIONS.isdisjoint([*kept[1:], *tail]):
+            continue
+        if ";" in kept and ";" in tail:  # The middle of a list.
             continue
         if token == ",":
             detaches = _detaches_at_comma(kept, tail)

@@ -12,9 +12,11 @@ import torch
 from torch import Tensor
 
 from ray_summ.arrays import Bools
-from ray_summ.neural.grounding.candidates import Candidates, Reading, find_candidates
+from ray_summ.neural.grounding.candidates import Candidates, find_candidates
 from ray_summ.neural.grounding.expectation import Beliefs
+from ray_summ.neural.grounding.layout import Layout
 from ray_summ.neural.grounding.masks import Actions
+from ray_summ.neural.grounding.readings import Reading
 from ray_summ.neural.grounding.statements import fragments
 from ray_summ.neural.layers import tensor
 from ray_summ.neural.models.bottom_up import SENTENCE_ACTIONS, BottomUpModel
@@ -85,8 +87,13 @@ class GroundedDecoding:
         """The summary's sentences in source order."""
         if not readings:
             return self._last_resort(text)
-        ordered = sorted(readings, key=lambda reading: reading.slot)
-        return [[self.documents.span(*part) for part in reading.kept] for reading in ordered]
+        documents, sentences = self.documents, self.candidates.sentences[text]
+        return [
+            documents.line(
+                sentences[reading.slot], [documents.span(*part) for part in reading.kept]
+            )
+            for reading in sorted(readings, key=lambda reading: reading.slot)
+        ]
 
     def _step(self, memory: _Memory, state: State, history: Tensor) -> Step:
         mapping = memory.decoder_actions[:, None].expand(-1, history.shape[1], -1)
@@ -100,7 +107,8 @@ class GroundedDecoding:
 
     @cached_property
     def _whole(self) -> Bools:
-        return ~fragments(self.documents) & (self.documents.sentence_words > 1)
+        documents = self.documents
+        return ~fragments(documents, Layout(documents)) & (documents.sentence_words > 1)
 
     def _last_resort(self, text: int) -> list[list[Span]]:
         """For a text with no statement that stands alone, such as a list: its first lines.
@@ -110,9 +118,9 @@ class GroundedDecoding:
         """
         documents = self.documents
         sentences = np.array(documents.sentences_of(text))
-        words, limit = documents.sentence_words[sentences], self.settings.max_words
+        words, limit = documents.line_words[sentences], self.settings.max_words
         start = 0 if words[0] <= limit else np.argmax((words <= limit) & self._whole[sentences])
         taken = sentences[start:][np.cumsum(words[start:]) <= limit]
         closed = np.flatnonzero(~documents.ends_quoted[taken])
         taken = taken[: closed[-1] + 1] if len(closed) else taken
-        return [[documents.sentence_span(sentence)] for sentence in taken]
+        return [documents.line(sentence) for sentence in taken]

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import Floats, sums
+from ray_summ.arrays import Floats
 from ray_summ.neural.models.selector import Selection
 from ray_summ.neural.search.beam import Beam, Step
 from ray_summ.neural.vocabulary import END
@@ -65,9 +65,8 @@ class Beliefs:
 
     def sentence_scores(self, documents: Documents) -> Floats:
         """Roughly the hits a word, with short sentences held back."""
-        bounds = documents.sentence_tokens
-        hits = sums(self.unigram * (1 - self.again) + 2 * self.bigram, bounds)
-        return hits / (sums(self.unigram > 0, bounds) + _SHORT_SENTENCE_HANDICAP)
+        hits = documents.statement_sums(self.unigram * (1 - self.again) + 2 * self.bigram)
+        return hits / (documents.statement_sums(self.unigram > 0) + _SHORT_SENTENCE_HANDICAP)
 
 
 class ExpectedRouge(NamedTuple):

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded, ranges
 from ray_summ.neural.grounding import expectation
-from ray_summ.neural.grounding.candidates import Candidates, Reading
+from ray_summ.neural.grounding.candidates import Candidates
 from ray_summ.neural.grounding.context import Needs
 from ray_summ.neural.grounding.expectation import Beliefs, ExpectedRouge, chosen_actions
+from ray_summ.neural.grounding.readings import Reading
 from ray_summ.neural.layers import tensor
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.search.beam import Beam, Step
@@ -96,6 +97,7 @@ class Actions:
         first = np.diff(self._owner, prepend=-1) > 0
         counts = np.bincount(self._owner, self._documents.word_starts[self._tokens] | first)
         words = self._table(counts.astype(np.int64), limit + 1)
+        words += self._documents.speaker_words[self._sentences]
         words[:, 0] = 0
         return WordLimit(tensor(words[:, None], self._like), limit)
 

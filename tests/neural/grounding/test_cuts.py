@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ray_summ.neural.grounding.context import Needs, needs
+from ray_summ.neural.grounding.context import Needs, needs, opens_on_empty_it
 from ray_summ.neural.grounding.cuts import Sentence, find_cuts, opening
 from ray_summ.text import parse
 
@@ -30,6 +30,7 @@ def detachable(text, could_stop=1.0):
     [
         "[LEEDS, England (Wire) --] A bridge over the river has been closed.",
         "[Leeds (Reuters)] A bridge over the river has been closed.",
+        "[LEEDS, May 4, 2021 /PRNewswire/ --] A bridge over the river has been closed.",
         "The council closed the old bridge [because of its rail, said to be ugly].",
         "[However,] the bridge will stay closed to lorries.",
         "The repair will cost £4m [($5m)] in all.",
@@ -67,8 +68,9 @@ def test_a_detachable_unit_can_go(marked):
         "the shop was fined for selling the morning - after pill to a child .",
         "the men who were held in the raid - a group of six - walked free on monday .",
         "The council closed the old bridge at a time when the ferry had sunk.",
-        "The striker scored twice and put the town 2-1 ahead going into the last day.",
+        "The late goal left the town 2-1 ahead going into the last day.",
         "The flood swept through the town: lifting cars, breaking windows and felling trees.",
+        "The council has thanked its clerk Ann Lee; Tom Arden, who drew the plan; and Jo Marsh.",
         "Shops, schools, and libraries, have been closed.",
         "The tenant may keep pets (other than dogs) in the flat.",
         "The tenant may sublet the whole flat, with the owner's written consent.",
@@ -116,6 +118,20 @@ def test_a_sentence_says_what_it_leans_on(text, expected):
     _, sentence = sentence_of(text)
     names = [token in ("leeds", "chilean", "navy") for token in sentence.tokens]
     assert needs(sentence.tokens, names) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "empty"),
+    [
+        ("It is now illegal to park on the bridge.", True),
+        ("It will take six months to mend the bridge.", True),
+        ("It has emerged that the bridge is unsafe.", True),
+        ("It is expected to open again in May.", False),
+        ("It said on Monday that the bridge is unsafe.", False),
+    ],
+)
+def test_an_it_may_stand_for_nothing(text, empty):
+    assert opens_on_empty_it(sentence_of(text)[1].tokens) == empty
 
 
 def test_we_is_the_author_unless_the_text_reports_speech():

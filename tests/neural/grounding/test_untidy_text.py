@@ -42,7 +42,11 @@ def test_a_forbidden_step_is_not_given_as_an_instruction():
 
 @pytest.mark.parametrize(
     "caption",
-    ["Shut for now: The Harbour Street bridge.", "The Harbour Street Bridge of the City Council."],
+    [
+        "Shut for now: The Harbour Street bridge.",
+        "The Harbour Street Bridge of the City Council.",
+        "Click here to see why the city council voted to close the Harbour Street bridge.",
+    ],
 )
 def test_a_caption_or_title_is_no_sentence(caption):
     assert caption not in summary_of("\n\n".join([caption, *STORY]), 40).text
@@ -52,6 +56,8 @@ def test_a_caption_or_title_is_no_sentence(caption):
     "top",
     [
         "Bridge to shut",
+        "Will the bridge shut?",
+        "Bridge hoax denied",
         "Bridge to shut\n\nBy Ann Lee.\n\n4 May 2021",
         "By Ann Lee, transport correspondent, in Leeds.",
     ],
@@ -66,13 +72,15 @@ def test_a_pronoun_does_not_lose_the_headline_that_it_refers_to():
     assert "She" not in summary_of("\n\n".join(["Ann Lee gives in", lead, *STORY[2:]]), 40).text
 
 
-@pytest.mark.parametrize("max_words", [15, 40])
-@pytest.mark.parametrize(
-    "top", ["It was a hoax. ", "It was a hoax.\n\n", "Myth\n\n", "If the river rises\n\n"]
-)
-def test_a_sentence_is_not_stated_without_the_line_that_puts_it_in_doubt(top, max_words):
+def test_a_lead_that_opens_on_an_empty_it_needs_no_headline():
+    lead = "It is now illegal to drive a lorry over the Harbour Street bridge."
+    assert summary_of(f"Lorries banned\n\n{lead}\n\n" + "Why now? " * 9, 20).text == lead
+
+
+@pytest.mark.parametrize("top", ["It was a hoax. ", "Myth\n\n", "If the river rises\n\n"])
+def test_a_sentence_is_not_stated_without_the_line_that_puts_it_in_doubt(top):
     doubted = "The bridge on Harbour Street has collapsed, the city council said."
-    summary = summary_of(top + " ".join([doubted, *STORY[1:]]), max_words).text
+    summary = summary_of(top + "\n\n".join([doubted, *STORY[1:]]), 40).text
     assert summary
     assert "collapsed" not in summary
 

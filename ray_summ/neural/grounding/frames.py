@@ -1,0 +1,148 @@
+"""Sentences that the author does not assert, because another one frames them.
+
+A frame is a heading such as "Myth" or "If the dam fails", a line such as "The message reads:", or a
+neighbour such as "None of this is true". Copied alone, what it governs would be false.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ray_summ.arrays import Bools, Ints, owners
+from ray_summ.neural.grounding.layout import Layout
+from ray_summ.text import Documents, english
+from ray_summ.text.language import ENGLISH_STOP_WORDS, words
+
+_DOUBTS = words(
+    "myth myths misconception misconceptions rumour rumours rumor rumors claim claims claimed "
+    "allegation allegations hoax false fiction wrong suppose imagine"
+)
+_BANS = words("not n't never avoid mistakes pitfalls")
+# With any other word, a heading is a headline such as "Man jailed for bomb hoax".
+_PADDING = (ENGLISH_STOP_WORDS - _BANS) | words("common top viral post posts things number")
+_QUOTING = words("read reads said says wrote writes claims claimed alleges alleged argues argued")
+_SUPPOSING = words("if would suppose imagine")
+_REFUTING = words("untrue false wrong nonsense myth lie lies hoax fabricated")
+_POINTERS = words("none that this these it so such")
+_LONGEST_LABEL, _LONGEST_VERDICT = 6, 16
+# A longer paragraph may be a text that has lost its line breaks: a frame in it governs less.
+_LONGEST_PARAGRAPH = 8
+
+Scope = tuple[int, int]
+
+
+def framed(documents: Documents, layout: Layout) -> Bools:
+    depth = np.zeros(len(layout.stops) + 1, np.int64)
+    for first, end in _Frames(documents, layout).scopes():
+        if first < end:
+            depth[first] += 1
+            depth[end] -= 1
+    return depth.cumsum()[:-1] > 0
+
+
+class _Frames:
+    """Array operations find the few sentences that have a frame's shape; only those are read."""
+
+    def __init__(self, documents: Documents, layout: Layout) -> None:
+        self._documents, self._layout = documents, layout
+        self._texts = documents.text_sentences[owners(documents.text_sentences) + np.c_[[0, 1]]]
+        self._paragraphs = layout.paragraphs[owners(layout.paragraphs) + np.c_[[0, 1]]]
+        own = np.arange(len(layout.stops)) + np.c_[[0, 1]]
+        long = np.diff(self._paragraphs, axis=0) > _LONGEST_PARAGRAPH
+        self._paragraphs = np.where(long, own, self._paragraphs)
+        self._titles = layout.headings & ~layout.listed & ~layout.bylines
+        self._next_title, self._next_unlisted = _next(self._titles), _next(~layout.listed)
+
+    def scopes(self) -> Iterator[Scope]:
+        documents, layout = self._documents, self._layout
+        firsts, ends = documents.statement_starts, documents.sentence_tokens[1:]
+        colons = documents.among({":"})
+        for at, line in self._read(
+            self._titles & ~layout.questions, _DOUBTS | _BANS | {"if", "unless"}
+        ):
+            if _disowns(line) or _letters(line)[0] in ("if", "unless"):
+                yield at + 1, self._section_end(at)
+        for at, line in self._read(layout.opens_line & ~self._titles, _DOUBTS):
+            if ":" in line[:_LONGEST_LABEL] and _disowns(line[: line.index(":")]):
+                yield at, min(self._block_end(at - 1), self._next_line(at))
+        introduces = colons[ends - 1] & layout.ends_line & (firsts < ends)
+        for at, _ in self._read(introduces, english.NEGATIONS | english.CONDITIONS | {"avoid"}):
+            yield at + 1, min(self._next_unlisted[at], self._texts[1, at])
+        for at, _ in self._read(introduces, _QUOTING):
+            yield at + 1, self._block_end(at)
+        for at, _ in self._read(layout.questions & layout.ends_line, _SUPPOSING):
+            yield at + 1, self._block_end(at)
+        short = (ends - firsts <= _LONGEST_VERDICT) & ~documents.quoted & ~layout.questions
+        for at, line in self._read(short, _REFUTING | {"true", "least", "applies", "apply"}):
+            line = [word for word in line if word != ","][line[0] in english.JOINERS :]
+            if line[0] in _POINTERS and _refutes(line):
+                yield self._block_start(at), at
+            elif line[0] in _POINTERS and _restricts(line):
+                ahead = layout.opens_line[at] and not layout.ends_line[at]
+                yield (at + 1, self._block_end(at)) if ahead else (self._block_start(at), at)
+
+    def _read(self, shaped: Bools, cues: frozenset[str]) -> Iterator[tuple[int, list[str]]]:
+        """The sentences of this shape that hold a cue, with their tokens."""
+        documents = self._documents
+        if shaped.any():
+            holders = np.searchsorted(
+                documents.sentence_tokens, np.flatnonzero(documents.among(cues)), "right"
+            )
+            for at in np.unique(holders[shaped[holders - 1]] - 1).tolist():
+                yield at, documents.forms_between(*documents.sentence_tokens[at : at + 2])
+
+    def _next_line(self, at: int) -> int:
+        return at + 1 + int(self._layout.ends_line[at : at + _LONGEST_PARAGRAPH].argmax())
+
+    def _block_end(self, at: int) -> int:
+        """The end of the paragraph or list that follows the sentence."""
+        if at + 1 == self._texts[1, at]:
+            return at + 1
+        return min(max(self._paragraphs[1, at + 1], self._next_unlisted[at]), self._texts[1, at])
+
+    def _block_start(self, at: int) -> int:
+        """The start of the paragraph that leads up to the sentence."""
+        return at if at == self._texts[0, at] else self._paragraphs[0, at - 1]
+
+    def _section_end(self, at: int) -> int:
+        """The next heading. A text's own headline governs only the first paragraph."""
+        first, end = self._texts[:, at]
+        if at == first:
+            return self._block_end(at)
+        return min(self._next_title[at], end)
+
+
+def _next(marked: Bools) -> Ints:
+    """For each sentence, the next marked one after it; the count of all if there is none."""
+    found = np.append(np.flatnonzero(marked), len(marked))
+    return found[np.cumsum(marked)]
+
+
+def _letters(line: list[str]) -> list[str]:
+    return [word for word in line if word[0].isalpha()]
+
+
+def _disowns(line: list[str]) -> bool:
+    """Whether a heading says only that what follows is false or forbidden."""
+    rest = set(_letters(line)) - _PADDING
+    return bool(rest) and rest <= _DOUBTS | _BANS
+
+
+def _refutes(line: list[str]) -> bool:
+    """As "None of this is true", "That is a myth" and "That, at least, was his story" do."""
+    if line[1:3] == ["at", "least"]:
+        return True
+    verb = next(
+        (at for at, word in enumerate(line) if word in ("is", "was", "are", "'s", "were")), 0
+    )
+    negated = not english.NEGATIONS.isdisjoint(line)
+    verdict = [word for word in _letters(line[verb + 1 :]) if word not in _PADDING | _BANS]
+    if not verb or "that" in line[verb:] or "to" in line[verb:]:
+        return False
+    return "true" in verdict if negated else not _REFUTING.isdisjoint(verdict[-1:])
+
+
+def _restricts(line: list[str]) -> bool:
+    """As "This clause applies only where rent is overdue" does."""
+    return any("only" in pair and {"applies", "apply"} & set(pair) for pair in pairwise(line))
