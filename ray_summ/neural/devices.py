@@ -1,8 +1,11 @@
 """Where a model runs, and in which precision."""
 
 import ctypes
+import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -42,6 +45,18 @@ def tune_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         glibc.mallopt(trim_threshold, 512 << 20)
         glibc.mallopt(mmap_threshold, 32 << 20)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch's many small lists form no cycle, yet make Python search all of torch's objects."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def release_memory() -> None:

@@ -8,7 +8,13 @@ from typing import Any, Generic, TypeVar
 import torch
 
 from ray_summ.arrays import sums
-from ray_summ.neural.devices import choose_device, choose_dtype, release_memory, tune_memory
+from ray_summ.neural.devices import (
+    choose_device,
+    choose_dtype,
+    collector_paused,
+    release_memory,
+    tune_memory,
+)
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.pairing import ContentSelector
 from ray_summ.neural.settings import NeuralSettings
@@ -59,7 +65,8 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         if next(self._batch_numbers) % _BATCHES_BETWEEN_RELEASES == 0:
             release_memory()
-        return self.decode(documents)
+        with collector_paused():
+            return self.decode(documents)
 
     def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         readable = self.readable(documents)

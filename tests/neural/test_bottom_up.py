@@ -1,5 +1,6 @@
 """The shipped model, on the model-written examples and on shuffles of their sentences."""
 
+import gc
 import os
 import random
 import re
@@ -207,6 +208,15 @@ def test_sentences_that_cannot_be_taken_make_way_for_the_next_best(default):
     beliefs = replace(Beliefs.of(selection), unigram=falling, again=0 * falling, bigram=falling)
     candidates = find_candidates(documents, selection.ngrams, beliefs, default.settings)
     assert {candidates.sentences[0, reading.slot] for reading in candidates.readings} == {40}
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_garbage_collector_is_left_as_it_was(default, switch):
+    switch()
+    default.summarize(ARTICLES)
+    enabled = gc.isenabled()
+    gc.enable()
+    assert enabled == (switch is gc.enable)
 
 
 def test_a_cpu_without_avx_512_gives_the_float32_summaries():

@@ -14,6 +14,7 @@ _JUDGEMENTS = words(
     "illegal legal unlawful compulsory possible impossible time important necessary offence crime"
 )
 _OBJECTS = ("it", "them")
+_KNOWN = frozenset(("the", noun) for noun in english.STAND_INS)
 _LEANING = english.POINTERS | english.JOINERS
 
 
@@ -42,9 +43,7 @@ def needs(tokens: Sequence[str], names: Sequence[bool], reports_speech: bool = F
         or _main_clause_leans(tokens)
     ):
         return Needs.PREVIOUS
-    known = "also" in tokens or any(
-        article == "the" and noun in english.STAND_INS for article, noun in pairwise(tokens)
-    )
+    known = "also" in tokens or not _KNOWN.isdisjoint(pairwise(tokens))
     return Needs.ANY_EARLIER if known else Needs.NOTHING
 
 
