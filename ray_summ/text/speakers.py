@@ -1,13 +1,15 @@
 """Who says each sentence of a transcript, an interview or a chat, as in "Ann Lee: Good morning"."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from ray_summ.arrays import Ints, owners, sums
 from ray_summ.text.characters import LETTER
+from ray_summ.text.english import may_be_finite
 from ray_summ.text.language import words
-from ray_summ.text.tokens import NEW_LINE, TOUCHING, Tokens
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens
 
 _LONGEST_LABEL = 24
 # Beside its capitals and brackets, a label has at most this many words, as "Ann de la Rue" has.
@@ -19,7 +21,8 @@ _LINES_ABOVE = 6
 # Labels that recur and name nobody.
 _FIELDS = words(
     "from to cc bcc subject date sent re note notes photo image picture caption credit source "
-    "read related watch see update step tip example figure table warning"
+    "read related watch see update step tip example figure table warning importance attachments "
+    "pros cons rating price time serves ingredients method"
 )
 
 
@@ -39,37 +42,55 @@ def find_speakers(tokens: Tokens, sentence_tokens: Ints) -> Ints:
     bounds = np.searchsorted(starts, tokens.text_tokens)
     for text in np.flatnonzero(sums(near, bounds) >= _LEAST_TURNS):
         own = slice(*bounds[text : text + 2])
-        rows = np.stack([starts[own], ends[own], near[own]], 1).tolist()
-        names = [_name(tokens, start, end) if labelled else () for start, end, labelled in rows]
+        rows = np.stack([starts[own], ends[own], near[own], tokens.gaps[starts[own]]], 1).tolist()
+        turns = _turns([_Line.of(tokens, *row) for row in rows])
         edges = np.searchsorted(firsts, np.append(starts[own], tokens.text_tokens[text + 1]))
-        turn = _turn_of_each_line(names)[owners(edges)]
+        turn = np.array(turns)[owners(edges)]
         spoken = np.flatnonzero(turn >= 0)
         labels[:, edges[0] + spoken] = starts[own][turn[spoken]], ends[own][turn[spoken]]
     return labels
 
 
-def _name(tokens: Tokens, start: int, end: int) -> tuple[str, ...]:
-    """A label's words, less any time or remark in brackets; none if it is no speaker's."""
-    name, small, depth = [], 0, 0
-    for at, form in enumerate(tokens.forms_between(start, end), start):
-        depth += (form in ("(", "[")) - (form in (")", "]"))
-        if not depth and tokens.kinds[at] == LETTER:
-            name.append(form)
-            small += not tokens.capital[at]
-    return () if depth or small > _SMALL_WORDS or not _FIELDS.isdisjoint(name[:1]) else tuple(name)
+class _Line(NamedTuple):
+    has_colon: bool
+    name: tuple[str, ...]
+    """Its label's words, less any time or remark in brackets; none if they name no speaker."""
+    wordy: bool
+    """The label is such as "Ann Lee, head of city roads", which could be a phrase of prose too."""
+    after_blank: bool
+
+    @classmethod
+    def of(cls, tokens: Tokens, start: int, end: int, has_colon: bool, gap: int) -> "_Line":
+        name, small, depth = [], 0, 0
+        for at, form in enumerate(tokens.forms_between(start, end) if has_colon else (), start):
+            depth += (form in ("(", "[")) - (form in (")", "]"))
+            if not depth and tokens.kinds[at] == LETTER:
+                name.append(form)
+                small += not tokens.capital[at]
+        wordy = small > _SMALL_WORDS
+        if depth or not _FIELDS.isdisjoint(name[:1]) or (wordy and any(map(may_be_finite, name))):
+            name = []
+        return cls(has_colon, tuple(name), wordy, gap == NEW_PARAGRAPH)
 
 
-def _turn_of_each_line(names: list[tuple[str, ...]]) -> Ints:
+def _turns(lines: list[_Line]) -> list[int]:
     """The line that opens each line's turn, or -1.
 
-    A turn runs on to the next. But after the last, or in an article that only quotes an exchange,
-    a line with no label may be the author's.
+    A turn runs on to the next. But after the last, in an article that only quotes an exchange, or
+    past a blank line where turns have none, a line with no label may be someone else's.
     """
-    counts, index = Counter(filter(None, names)), np.arange(len(names))
-    uses = np.array([counts[name] for name in names])
-    regular = np.flatnonzero(uses > 1)
+    uses = Counter(line.name for line in lines if line.name and not line.wordy)
+    regular = [at for at, line in enumerate(lines) if uses[line.name] > 1]
     if len(regular) < _LEAST_TURNS:
-        return np.full(len(names), -1)
-    turn = np.maximum.accumulate(np.where(uses > 0, index, -1))
-    runs_on = (regular[0] <= _LINES_ABOVE) & (regular[0] < index) & (index < turn[-1])
-    return np.where((uses > 0) | runs_on, turn, -1)
+        return [-1] * len(lines)
+    dense = 2 * len(regular) >= len(lines)
+    compact = 2 * sum(lines[at].after_blank for at in regular[1:]) < len(regular) - 1
+    last = max(at for at, line in enumerate(lines) if uses[line.name])
+    span = range(regular[0], last) if regular[0] <= _LINES_ABOVE else range(0)
+    turns, running = [], -1
+    for at, line in enumerate(lines):
+        named = line.name and (dense or not line.wordy)
+        if line.has_colon or (compact and line.after_blank) or at not in span:
+            running = at if named and not line.wordy and at in span else -1
+        turns.append(at if named else running)
+    return turns

@@ -50,6 +50,18 @@ def test_a_turn_runs_on_to_the_next_but_not_past_the_last():
     assert speakers(text) == ["Interview:", None, "Q:", "Q:", "A:", "A:", "Q:", "A:", None]
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Bob Ray, head of city roads: No. Shut it.", ["Bob Ray, head of city roads:"] * 2),
+        ("Note: No. Shut it.", [None, None]),
+        ("\nNo. Shut it.", [None, None]),
+    ],
+)
+def test_another_voice_is_not_given_to_the_last_speaker(line, expected):
+    assert speakers(f"Ann: Hi.\nTom: Hi.\nAnn: So?\nTom: Yes.\n{line}\nAnn: Bye.")[4:6] == expected
+
+
 def test_a_time_or_remark_does_not_make_a_new_speaker():
     lines = ["[10:01] ann: hi", "[10:02] tom: hi", "[10:03] ann (away): bye", "[10:04] tom: bye"]
     assert speakers("\n".join(lines)) == [line.rsplit(" ", 1)[0] for line in lines]
@@ -103,6 +115,12 @@ def test_each_sentence_of_a_summary_stands_under_its_own_speaker(method, max_wor
             label, _, said = line.rpartition(": ")
             speaker = label or speaker
             assert any(words(said) <= words(own) for own in SAID[speaker])
+
+
+def test_the_first_statement_of_a_dialogue_needs_no_greeting():
+    refund = "Agent: The company will refund the full price of the router within five days."
+    text = f"Agent: Hello.\nCustomer: It is broken.\nCustomer: Please help me.\n{refund}"
+    assert ray_summ.load(max_words=20).summarize([text])[0].text == refund
 
 
 def test_the_default_method_passes_over_small_talk():

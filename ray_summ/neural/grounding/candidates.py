@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Floats, Ints, padded
+from ray_summ.arrays import Bools, Floats, Ints, owners, padded
 from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.grounding.layout import Layout
 from ray_summ.neural.grounding.readings import Reader, Reading
@@ -29,6 +29,8 @@ class Candidates:
     """Those of each text lie together."""
     leads: Ints
     """(B,) the sentence that opens each text, after any headline or byline."""
+    paragraphs: Ints
+    """The number of each sentence's paragraph, for all sentences of the batch."""
 
 
 def find_candidates(
@@ -37,8 +39,8 @@ def find_candidates(
     layout = Layout(documents)
     standing = usable(documents, ngrams, layout, settings.max_words)
     scores = np.where(standing, beliefs.sentence_scores(documents), -1)
-    leads, enough = layout.leads, _CHOICE * beliefs.reference_words
-    reader = Reader(documents, ngrams, beliefs, layout, settings.shorten_sentences)
+    leads, enough = _leads(documents, layout, standing), _CHOICE * beliefs.reference_words
+    reader = Reader(documents, ngrams, beliefs, layout.stops, leads, settings.shorten_sentences)
     for _ in range(_ROUNDS):
         sentences, real = _best(scores, documents, leads, enough, settings)
         live = reader.reachable(sentences, real)
@@ -55,7 +57,15 @@ def find_candidates(
     # A text with nothing usable keeps one slot, so that attention has somewhere to go.
     sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
     real[:, 0] = True
-    return Candidates(sentences, real, readings, leads)
+    return Candidates(sentences, real, readings, leads, owners(layout.paragraphs))
+
+
+def _leads(documents: Documents, layout: Layout, standing: Bools) -> Ints:
+    """A dialogue opens on greetings, so its lead is its first statement."""
+    statements = np.append(np.flatnonzero(standing), len(standing))
+    first = statements[np.searchsorted(statements, layout.leads)]
+    spoken = (documents.speaker_words[layout.leads] > 0) & (first < documents.text_sentences[1:])
+    return np.where(spoken, first, layout.leads)
 
 
 def _best(

@@ -13,6 +13,7 @@ _FIRST_PERSON = frozenset(["we", "i", "our", "my"])
 _JUDGEMENTS = words(
     "illegal legal unlawful compulsory possible impossible time important necessary offence crime"
 )
+_LIKENING = ("like", "unlike", "along")
 _OBJECTS = ("it", "them")
 _KNOWN = frozenset(("the", noun) for noun in english.STAND_INS)
 _LEANING = english.POINTERS | english.JOINERS
@@ -121,7 +122,9 @@ def _has_loose_pronoun(tokens: Sequence[str], names: Sequence[bool]) -> bool:
             described = any(
                 word in english.ARTICLES and mark == "," for mark, word in pairwise([",", *before])
             )
-            if not (described or any(names[:at])):
+            # In "Like Ann Lee she won", the name is someone else's.
+            other = tokens[0] in _LIKENING and not any(map(english.may_be_finite, before))
+            if not (described or any(names[:at])) or (other and tokens[at] in ("he", "she")):
                 return True
         elif all(word in ENGLISH_STOP_WORDS or not word.isalpha() for word in before) or (
             # "On Monday, they ...", or "Built in 1820, it ...", whose first word has no tense.

@@ -37,6 +37,7 @@ _HEDGES = english.HEDGES | words("only or other subject save apart")
 _RULE_MODALS = words("may must shall should")
 _RETRACTIONS = words("proved turned false untrue wrong retracted overturned quashed withdrawn")
 _OCCASIONS = words("time times point period era age stage occasion occasions")
+_NAMING = words("voted named elected appointed crowned declared considered rated ranked hailed")
 _PRONOUNS = words("he she it they")
 _SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
 _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")
@@ -263,6 +264,8 @@ def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
 def _detaches_at_comma(kept: list[str], tail: Sequence[str]) -> bool:
     opener = tail[1]
     if ":" in kept:  # What follows a colon may be a list.
+        return False
+    if "," in tail[1:] and not _NAMING.isdisjoint(kept):  # "voted it, a fable, the winner"
         return False
     if opener in _CONTRASTS:
         return _keeps_claim(kept, tail)

@@ -66,6 +66,7 @@ class GroundedDecoding:
             actions.expected_rouge(self.beliefs),
             actions.exclusive(settings.block_trigrams),
             actions.antecedent(),
+            actions.cohesion(),
             actions.lead_bonus(),
             actions.word_limit(settings.max_words),
             MinimumLength(1),

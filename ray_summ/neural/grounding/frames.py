@@ -24,7 +24,9 @@ _PADDING = (ENGLISH_STOP_WORDS - _BANS) | words("common top viral post posts thi
 _QUOTING = words("read reads said says wrote writes claims claimed alleges alleged argues argued")
 _SUPPOSING = words("if would suppose imagine")
 _REFUTING = words("untrue false wrong nonsense myth lie lies hoax fabricated")
+_IFS = words("if unless")
 _POINTERS = words("none that this these it so such")
+_COPULAS = words("is was are were 's")
 _LONGEST_LABEL, _LONGEST_VERDICT = 6, 16
 # A longer paragraph may be a text that has lost its line breaks: a frame in it governs less.
 _LONGEST_PARAGRAPH = 8
@@ -58,21 +60,20 @@ class _Frames:
         documents, layout = self._documents, self._layout
         firsts, ends = documents.statement_starts, documents.sentence_tokens[1:]
         colons = documents.among({":"})
-        for at, line in self._read(
-            self._titles & ~layout.questions, _DOUBTS | _BANS | {"if", "unless"}
-        ):
-            if _disowns(line) or _letters(line)[0] in ("if", "unless"):
+        for at, line in self._read(self._titles & ~layout.questions, _DOUBTS | _BANS | _IFS):
+            if _disowns(line) or _letters(line)[0] in _IFS:
                 yield at + 1, self._section_end(at)
         for at, line in self._read(layout.opens_line & ~self._titles, _DOUBTS):
             if ":" in line[:_LONGEST_LABEL] and _disowns(line[: line.index(":")]):
-                yield at, min(self._block_end(at - 1), self._next_line(at))
+                yield at, self._line_end(at)
         introduces = colons[ends - 1] & layout.ends_line & (firsts < ends)
         for at, _ in self._read(introduces, english.NEGATIONS | english.CONDITIONS | {"avoid"}):
             yield at + 1, min(self._next_unlisted[at], self._texts[1, at])
         for at, _ in self._read(introduces, _QUOTING):
             yield at + 1, self._block_end(at)
-        for at, _ in self._read(layout.questions & layout.ends_line, _SUPPOSING):
-            yield at + 1, self._block_end(at)
+        for at, line in self._read(layout.questions & layout.ends_line, _SUPPOSING):
+            if at > self._texts[0, at] and _letters(line)[0] != "why":
+                yield at + 1, self._block_end(at)
         short = (ends - firsts <= _LONGEST_VERDICT) & ~documents.quoted & ~layout.questions
         for at, line in self._read(short, _REFUTING | {"true", "least", "applies", "apply"}):
             line = [word for word in line if word != ","][line[0] in english.JOINERS :]
@@ -92,7 +93,7 @@ class _Frames:
             for at in np.unique(holders[shaped[holders - 1]] - 1).tolist():
                 yield at, documents.forms_between(*documents.sentence_tokens[at : at + 2])
 
-    def _next_line(self, at: int) -> int:
+    def _line_end(self, at: int) -> int:
         return at + 1 + int(self._layout.ends_line[at : at + _LONGEST_PARAGRAPH].argmax())
 
     def _block_end(self, at: int) -> int:
@@ -124,23 +125,28 @@ def _letters(line: list[str]) -> list[str]:
 
 
 def _disowns(line: list[str]) -> bool:
-    """Whether a heading says only that what follows is false or forbidden."""
+    """Whether a heading says only that what follows is false or forbidden.
+
+    A bare "Claims" is the part of an insurance policy or a patent.
+    """
     rest = set(_letters(line)) - _PADDING
-    return bool(rest) and rest <= _DOUBTS | _BANS
+    return bool(rest) and _letters(line) != ["claims"] and rest <= _DOUBTS | _BANS
 
 
 def _refutes(line: list[str]) -> bool:
     """As "None of this is true", "That is a myth" and "That, at least, was his story" do."""
     if line[1:3] == ["at", "least"]:
         return True
-    verb = next(
-        (at for at, word in enumerate(line) if word in ("is", "was", "are", "'s", "were")), 0
-    )
+    verb = next((at for at, word in enumerate(line) if word in _COPULAS), 0)
     negated = not english.NEGATIONS.isdisjoint(line)
     verdict = [word for word in _letters(line[verb + 1 :]) if word not in _PADDING | _BANS]
     if not verb or "that" in line[verb:] or "to" in line[verb:]:
         return False
-    return "true" in verdict if negated else not _REFUTING.isdisjoint(verdict[-1:])
+    return (
+        verdict[-1:] == ["true"] and len(verdict) <= 2
+        if negated
+        else not _REFUTING.isdisjoint(verdict[-1:])
+    )
 
 
 def _restricts(line: list[str]) -> bool:

@@ -11,6 +11,7 @@ from ray_summ.neural.grounding import expectation
 from ray_summ.neural.grounding.candidates import Candidates
 from ray_summ.neural.grounding.context import Needs
 from ray_summ.neural.grounding.expectation import Beliefs, ExpectedRouge, chosen_actions
+from ray_summ.neural.grounding.mentions import find_mentions
 from ray_summ.neural.grounding.readings import Reading
 from ray_summ.neural.layers import tensor
 from ray_summ.neural.ngrams import Ngrams
@@ -21,6 +22,9 @@ from ray_summ.text import Documents
 _SHARED_TRIGRAMS = 2
 # A text's first sentence names what the others take as known, which ROUGE cannot see.
 _LEAD_POINTS = 2.0
+# Nor can it see a "Mr Lee" that was never introduced, or a jump of over _NEAR sentences into
+# another paragraph. Those are where a true sentence misleads.
+_MENTION_POINTS, _JUMP_POINTS, _NEAR = 2.0, 1.5, 3
 
 
 class Exclusive(NamedTuple):
@@ -45,6 +49,22 @@ class Antecedent(NamedTuple):
     def apply(self, step: Step, beam: Beam) -> None:
         chosen = chosen_actions(beam, self.supports.shape[1])
         step.scores.masked_fill_(self.leans & (chosen @ self.supports == 0), -torch.inf)
+
+
+class Cohesion(NamedTuple):
+    """Charges for each thing that a summary takes as known and none of its sentences gives."""
+
+    wants: Tensor
+    gives: Tensor
+    """(B, A, things) 0 or 1; no action both wants and gives a thing."""
+    costs: Tensor
+    """(B, 1, things)"""
+
+    def apply(self, step: Step, beam: Beam) -> None:
+        chosen = chosen_actions(beam, self.wants.shape[1])
+        wanted, lacking = chosen @ self.wants > 0, self.costs * (chosen @ self.gives == 0)
+        step.scores.add_((lacking * wanted) @ self.gives.transpose(1, 2))
+        step.scores.sub_((lacking * ~wanted) @ self.wants.transpose(1, 2))
 
 
 class Bonus(NamedTuple):
@@ -72,7 +92,7 @@ class Actions:
         self, documents: Documents, ngrams: Ngrams, candidates: Candidates, like: Tensor
     ) -> None:
         self._documents, self._ngrams, self._like = documents, ngrams, like
-        self._leads = candidates.leads
+        self._leads, self._paragraphs = candidates.leads, candidates.paragraphs
         self._readings = readings = candidates.readings
         self._text = np.array([reading.text for reading in readings], np.int64)
         self._bounds = np.searchsorted(self._text, np.arange(len(documents.texts) + 1))
@@ -122,6 +142,12 @@ class Actions:
         leans = need != Needs.NOTHING
         return Antecedent(tensor(leans[:, None], self._like), self._pairs(supports))
 
+    def cohesion(self) -> Cohesion:
+        words, passages = self._introductions(), self._surroundings()
+        wants, gives = (torch.cat(parts, 2) for parts in zip(words, passages, strict=True))
+        costs = np.repeat([_MENTION_POINTS, _JUMP_POINTS], [words[0].shape[2], wants.shape[1]])
+        return Cohesion(wants, gives, self._floats(costs).expand(len(wants), 1, -1))
+
     def lead_bonus(self) -> Bonus:
         first = self._exists & (self._sentences == self._leads[:, None])
         return Bonus(self._floats(first[:, None] * _LEAD_POINTS))
@@ -145,8 +171,33 @@ class Actions:
         filler = expectation.FILL_SHARE * density[:, None, None]
         return ExpectedRouge(hits, decay, ceiling, lengths, reference, filler)
 
-    def _count(self, counted: Bools, terms: Ints) -> tuple[Tensor, Ints]:
-        """(B, A, T) how often each reading has each of its text's terms; (B, T) a token of each."""
+    def _introductions(self) -> tuple[Tensor, Tensor]:
+        """(B, A, T) the words that each reading takes as known, and those that it introduces."""
+        tokens, terms = self._tokens, self._ngrams.unigrams[self._tokens]
+        later, first = (marks[tokens] for marks in find_mentions(self._documents, self._ngrams))
+        needed = np.isin(terms, terms[later], kind="table")
+        wants, gives = (self._count(needed, terms, marks)[0] > 0 for marks in (later, first))
+        return wants & ~gives, gives
+
+    def _surroundings(self) -> tuple[Tensor, Tensor]:
+        """(B, A, A) each reading past the lead's paragraph wants one shortly before it.
+
+        The subject may have changed in between. A speaker's label says as much, and wants none.
+        """
+        sentences, paragraphs = self._sentences, self._paragraphs[self._sentences]
+        distance = sentences[:, None] - sentences[:, :, None]
+        near = (distance <= _NEAR) | (paragraphs[:, None] == paragraphs[:, :, None])
+        wanting = paragraphs > self._paragraphs[self._leads][:, None]
+        wanting &= self._exists & (self._documents.speaker_words[sentences] == 0)
+        return torch.diag_embed(self._floats(wanting)), self._pairs(near & (distance > 0))
+
+    def _count(
+        self, counted: Bools, terms: Ints, weights: Bools | None = None
+    ) -> tuple[Tensor, Ints]:
+        """(B, A, T) how often each reading has each of its text's terms; (B, T) a token of each.
+
+        With `weights`, the terms are the same and only the marked tokens add to their counts.
+        """
         owner, numbers = self._owner[counted], number(terms[counted])
         first = firsts(numbers)
         bounds = np.searchsorted(self._text[owner[first]], np.arange(len(self._bounds)))
@@ -156,7 +207,9 @@ class Actions:
             (text * actions + self._action[owner]) * width + numbers - bounds[text], self._like
         )
         counts = torch.zeros(count * actions * width, device=cells.device)
-        counts.index_add_(0, cells, torch.ones(len(cells), device=cells.device))
+        counts.index_add_(
+            0, cells, self._floats((counted if weights is None else weights)[counted])
+        )
         return counts.view(count, actions, width), np.append(self._tokens[counted][first], 0)[index]
 
     def _table(self, values: np.ndarray | list, missing: int) -> np.ndarray:

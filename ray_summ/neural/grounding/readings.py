@@ -9,7 +9,6 @@ from ray_summ.arrays import Bools, Ints, bounds_of, owners, ranges, sums
 from ray_summ.neural.grounding.context import Needs, has_pointer, needs, opens_on_empty_it
 from ray_summ.neural.grounding.cuts import Range, Sentence, find_cuts, opening
 from ray_summ.neural.grounding.expectation import Beliefs
-from ray_summ.neural.grounding.layout import Layout
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.text import Documents, english
 from ray_summ.text.language import ENGLISH_STOP_WORDS
@@ -41,11 +40,12 @@ class Reader:
         documents: Documents,
         ngrams: Ngrams,
         beliefs: Beliefs,
-        layout: Layout,
+        stops: Ints,
+        leads: Ints,
         shorten: bool,
     ) -> None:
-        self._documents, self._beliefs, self._stops = documents, beliefs, layout.stops
-        self._leads, self._shorten = layout.leads, shorten
+        self._documents, self._beliefs, self._stops = documents, beliefs, stops
+        self._leads, self._shorten = leads, shorten
         self._forms, self._names = np.array(documents.forms, object), _names(documents, ngrams)
         bounds = documents.text_tokens
         self._speech = sums(documents.in_quotes, bounds) > _QUOTED_SHARE * np.diff(bounds)

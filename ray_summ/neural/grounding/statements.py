@@ -14,8 +14,11 @@ from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 
 _LEAST_WORDS = 5
 _LONGEST_LABEL = 10
+_LONGEST_SUBJECT = 12
+_POSITIONS = words("left right centre center above below")
+_POSES = words("celebrates poses reacts gestures smiles applauds")
 _LEAST_SPOKEN_TERMS = 4
-_DISFLUENCIES = words("uh um er erm eh hmm mm inaudible crosstalk {")
+_DISFLUENCIES = words("uh um erm hmm inaudible crosstalk {")
 
 
 def usable(documents: Documents, ngrams: Ngrams, layout: Layout, max_words: int) -> Bools:
@@ -31,6 +34,7 @@ def usable(documents: Documents, ngrams: Ngrams, layout: Layout, max_words: int)
         & ~documents.quoted
         & ~fragments(documents, layout)
         & ~_captions(documents)
+        & ~_scenes(documents, layout)
         & ~_titles(documents)
         & ~layout.bylines
         & ~_page_talk(documents)
@@ -57,6 +61,26 @@ def _captions(documents: Documents) -> Bools:
         label = documents.forms_between(firsts[sentence], ends[sentence])
         labelled[sentence] = not any(map(english.may_be_finite, label))
     return labelled & _exceptional(labelled, bounds)
+
+
+def _scenes(documents: Documents, layout: Layout) -> Bools:
+    """Lines that tell a photograph in the present tense, as "Ann Lee (left) scores." does."""
+    bounds, alone = documents.sentence_tokens, layout.opens_line & layout.ends_line
+    cues = np.flatnonzero(documents.among(_POSITIONS | _POSES))
+    sentences = np.searchsorted(bounds, cues, "right") - 1
+    scenes = np.zeros(len(alone), bool)
+    for at, sentence in np.stack([cues, sentences], 1)[alone[sentences]].tolist():
+        if not 0 < at - bounds[sentence] <= _LONGEST_SUBJECT or at + 5 > bounds[sentence + 1]:
+            continue
+        *subject, previous = documents.forms_between(bounds[sentence], at)
+        cue, following, verb, *rest = documents.forms_between(at, at + 5)
+        if cue in _POSES:
+            told = following in ("after", "with", "during", "for", "scoring")
+        else:
+            present = verb.endswith("s") and verb.isalpha() and not english.may_be_finite(verb)
+            told = previous + following == "()" and (present or (verb, rest[1]) == ("is", "by"))
+        scenes[sentence] |= told and not any(map(english.may_be_finite, [*subject, previous]))
+    return scenes
 
 
 def _page_talk(documents: Documents) -> Bools:

@@ -71,6 +71,7 @@ def test_a_detachable_unit_can_go(marked):
         "The late goal left the town 2-1 ahead going into the last day.",
         "The flood swept through the town: lifting cars, breaking windows and felling trees.",
         "The council has thanked its clerk Ann Lee; Tom Arden, who drew the plan; and Jo Marsh.",
+        "Young readers have this year voted Iron Bridge, a tale of a river, the best book.",
         "Shops, schools, and libraries, have been closed.",
         "The tenant may keep pets (other than dogs) in the flat.",
         "The tenant may sublet the whole flat, with the owner's written consent.",
@@ -93,6 +94,7 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
     [
         ("He was not hurt.", Needs.PREVIOUS),
         ("Police said she was not hurt.", Needs.PREVIOUS),
+        ("Like Leeds he has a bridge.", Needs.PREVIOUS),
         ("On Monday, they closed the bridge.", Needs.PREVIOUS),
         ("Built in 1820, it carries two lanes.", Needs.PREVIOUS),
         ('"The bridge in Leeds is safe," he said.', Needs.PREVIOUS),

@@ -37,7 +37,7 @@ def test_a_heading_governs_its_section(heading):
         f"Myth\n{TWO}\n{AFTER}",
         f"Myth: {TWO}\n\n{AFTER}",
         f"The message reads as follows:\n\n{TWO}\n\n{AFTER}",
-        f"What would happen in a flood?\n\n{TWO}\n\n{AFTER}",
+        f"{AFTER}\n\nWhat would happen in a flood?\n\n{TWO}\n\n{AFTER}",
         f"{AFTER}\n\n{TWO}\n\nNone of this is true.",
         f"{AFTER}\n\n{TWO} But that is a myth.",
         f"{AFTER}\n\n{TWO} That, at least, was the guard's story.",
@@ -47,7 +47,8 @@ def test_a_heading_governs_its_section(heading):
     ],
 )
 def test_a_frame_governs_its_paragraph_or_list(text):
-    marked = unasserted(text)
+    marked = unasserted(AFTER, text)
+    assert marked == unasserted(text)
     assert len(marked) == 2
     assert all("zebras" in sentence.lower() for sentence in marked)
 
@@ -59,6 +60,11 @@ def test_a_frame_governs_its_paragraph_or_list(text):
         f"No deal on pay\n\n{AFTER}",
         f"The changes are as follows:\n\n- {AFTER}",
         f"Is the bridge open?\n\n{AFTER}",
+        f"What happens if it floods?\n\n{AFTER}",
+        f"{AFTER}\n\nWhy would it shut?\n\n{AFTER}",
+        f"{AFTER}\n\nClaims\n\n{AFTER}",
+        f"{AFTER} It was a dream she never thought would come true.",
+        f"{AFTER} It was not a true test.",
         f"{AFTER} That is not wrong.",
         f"{AFTER} It is wrong to park there.",
         f'{AFTER} "That is not true," a driver said.',

@@ -45,6 +45,8 @@ def test_a_forbidden_step_is_not_given_as_an_instruction():
     [
         "Shut for now: The Harbour Street bridge.",
         "The Harbour Street Bridge of the City Council.",
+        "Mayor Ann Lee (left) closes the Harbour Street bridge for the city council.",
+        "Mayor Ann Lee poses with the city council on the Harbour Street bridge.",
         "Click here to see why the city council voted to close the Harbour Street bridge.",
     ],
 )

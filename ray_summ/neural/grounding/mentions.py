@@ -1,0 +1,60 @@
+"""Words that take an earlier mention as known: "Mr Lee" after "Ann Lee", "the film" after "a film".
+
+Only capitals tell a name from a noun, so a lower-cased text has none of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ray_summ.arrays import Bools, Ints, firsts, owners, sums
+from ray_summ.neural.ngrams import Ngrams
+from ray_summ.text import Documents, english
+from ray_summ.text.characters import LETTER
+from ray_summ.text.language import ENGLISH_STOP_WORDS, words
+
+_TITLES = words("mr mrs ms miss dr prof lord lady sir")
+# A reader knows which one is meant.
+_UNIQUE = words("government world country police public internet past future end time way top")
+
+
+class Mentions(NamedTuple):
+    """Arrays have one entry a token."""
+
+    later: Bools
+    """A surname, an abbreviation or the noun after "the", which an earlier sentence has too."""
+    introductions: Bools
+    """The uses of such a word that come before all its later mentions."""
+
+
+def find_mentions(documents: Documents, ngrams: Ngrams) -> Mentions:
+    terms, bounds = ngrams.unigrams, documents.text_tokens
+    sentences = owners(documents.sentence_tokens)
+    first = firsts(terms)[terms]
+    later = _short_names(documents, first) | _definite_nouns(documents)
+    later &= (sentences[first] < sentences) & (sums(documents.capital, bounds) > 0)[owners(bounds)]
+    at = np.flatnonzero(later)
+    mentioned, earliest = np.unique(terms[at], return_index=True)
+    first_later = np.zeros(len(terms), np.int64)
+    first_later[mentioned] = at[earliest]
+    return Mentions(later, np.arange(len(terms)) < first_later[terms])
+
+
+def _short_names(documents: Documents, first: Ints) -> Bools:
+    """`first` is where each token's word first occurs in its text."""
+    named = documents.capital & ~documents.among(ENGLISH_STOP_WORDS | _TITLES | english.CALENDAR)
+    after_name, before_name = np.roll(named, 1), np.roll(named, -1)
+    bracketed = np.roll(documents.among({"("}), 1) & np.roll(documents.among({")"}), -1)
+    in_full = named & ((after_name & ~before_name) | bracketed)
+    return named & ~after_name & ~before_name & in_full[first]
+
+
+def _definite_nouns(documents: Documents) -> Bools:
+    """The last of one or two plain words after "the", unless "of" or a clause says which."""
+    plain = (documents.kinds == LETTER) & ~documents.capital
+    plain &= ~documents.among(ENGLISH_STOP_WORDS | english.COMPARISONS)
+    plain &= ~documents.where(english.may_be_finite)
+    opens = plain & np.roll(documents.among({"the"}), 1)
+    last = (opens | (plain & np.roll(opens, 1))) & ~np.roll(plain, -1)
+    narrowed = np.roll(documents.among(english.RELATIVES | {"of", "that", "-"}), -1)
+    return last & ~narrowed & ~documents.among(_UNIQUE | english.TIME_UNITS)
