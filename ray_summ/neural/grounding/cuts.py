@@ -256,6 +256,8 @@ def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
     reversing = (english.NEGATIONS, english.REVERSALS, {"only"})
     if not (english.SAYING.isdisjoint(kept) or english.SAYING.isdisjoint(tail)):
         return False  # One side of a dispute would be left.
+    if tail[1] == "and" and "but" in kept:  # "in all towns but Leeds - and there from May"
+        return False
     return all(group.isdisjoint(kept) for group in doubtful) and all(
         group.isdisjoint(tail) for group in reversing
     )

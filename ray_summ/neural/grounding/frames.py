@@ -80,8 +80,9 @@ class _Frames:
             if line[0] in _POINTERS and _refutes(line):
                 yield self._block_start(at), at
             elif line[0] in _POINTERS and _restricts(line):
-                ahead = layout.opens_line[at] and not layout.ends_line[at]
-                yield (at + 1, self._block_end(at)) if ahead else (self._block_start(at), at)
+                yield at + 1, self._line_end(at)
+                if layout.ends_line[at] or not layout.opens_line[at]:
+                    yield self._block_start(at), at
 
     def _read(self, shaped: Bools, cues: frozenset[str]) -> Iterator[tuple[int, list[str]]]:
         """The sentences of this shape that hold a cue, with their tokens."""

@@ -29,6 +29,8 @@ class Mentions(NamedTuple):
 
 def find_mentions(documents: Documents, ngrams: Ngrams) -> Mentions:
     terms, bounds = ngrams.unigrams, documents.text_tokens
+    if not documents.capital.any():
+        return Mentions(documents.capital, documents.capital)
     sentences = owners(documents.sentence_tokens)
     first = firsts(terms)[terms]
     later = _short_names(documents, first) | _definite_nouns(documents)

@@ -144,21 +144,16 @@ class Selector(nn.Module):
             hidden = torch.rand(len(uses.offsets)).numpy() < self.settings.word_dropout
             words = np.where(hidden[ngrams.unigrams] & ngrams.scored, UNKNOWN, words)
 
-        described = tensor(features.word_features(documents, ngrams, words), like)
-        inputs = torch.addmm(
-            take(like, words), described, self.features.weight.T, beta=_EMBEDDING_SCALE
-        )
-        left, right = self.word_lstm(inputs, documents.sentence_tokens)
-        local = torch.addmm(self.from_left(left), right, self.from_right.weight.T).relu_()
-
-        pooled = torch.cat([uses.mean(local), take(inputs, firsts(ngrams.unigrams))], 1)
-        shared = self.across_uses(pooled).relu_()
-        mixed = self._dropout(uses.spread(shared).add_(local), sentences)
+        # A large batch's arrays go as soon as they can, so that the next ones need no fresh pages.
+        mixed, embedded, could_stop = self._read_words(documents, ngrams, words)
+        shared = self.across_uses(torch.cat([uses.mean(mixed), embedded], 1)).relu_()
+        mixed = self._dropout(uses.spread(shared).add_(mixed), sentences)
         context = self._read_sentences(documents, sentences.mean(mixed))
         texts = Groups(owners(documents.text_sentences), like)
         if self.contest:
             context = context + self.contest(context, documents.text_sentences, texts)
-        states = torch.addmm(sentences.spread(context), mixed, self.word_output.weight.T).relu_()
+        states = _add_linear(sentences.spread(context), mixed, self.word_output).relu_()
+        del mixed, embedded
 
         terms = self.unigram_head[:-1](torch.cat([uses.mean(states), shared], 1))
         unigram, again = self.unigram_head[-1](terms).float().unbind(1)
@@ -173,7 +168,7 @@ class Selector(nn.Module):
             sentences=sentences.mean(states),
             copied=copied.squeeze(1),
             bigram=pairs.spread(bigram).squeeze(1),
-            could_stop=self.stop_head(left).float().squeeze(1),
+            could_stop=could_stop,
             unigram=unigram,
             unigram_again=again,
             log_length=self.length_head(texts.mean(context)).float().squeeze(1) + _USUAL_LOG_LENGTH,
@@ -181,6 +176,20 @@ class Selector(nn.Module):
 
     def embed(self, words: Tensor) -> Tensor:
         return self.embedding(words) * _EMBEDDING_SCALE
+
+    def _read_words(
+        self, documents: Documents, ngrams: Ngrams, words: Ints
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each token within its sentence, the input of each word's first use, and `could_stop`."""
+        table = self.embedding.weight
+        described = tensor(features.word_features(documents, ngrams, words), table)
+        inputs = torch.addmm(
+            take(table, words), described, self.features.weight.T, beta=_EMBEDDING_SCALE
+        )
+        left, right = self.word_lstm(inputs, documents.sentence_tokens)
+        inputs = take(inputs, firsts(ngrams.unigrams))
+        local = _add_linear(self.from_left(left), right, self.from_right).relu_()
+        return local, inputs, self.stop_head(left).float().squeeze(1)
 
     def _read_sentences(self, documents: Documents, means: Tensor) -> Tensor:
         described, place = features.sentence_features(documents)
@@ -195,6 +204,11 @@ class Selector(nn.Module):
             return rows
         ones = rows.new_ones(len(sentences.offsets), rows.shape[1])
         return rows * sentences.spread(nn.functional.dropout(ones, self.settings.dropout))
+
+
+def _add_linear(total: Tensor, rows: Tensor, layer: nn.Linear) -> Tensor:
+    """total += layer(rows), for a layer with no bias. Autocast leaves in-place operations alone."""
+    return total.addmm_(rows.to(total.dtype), layer.weight.to(total.dtype).T)
 
 
 def selector_losses(

@@ -42,6 +42,7 @@ def test_a_heading_governs_its_section(heading):
         f"{AFTER}\n\n{TWO} But that is a myth.",
         f"{AFTER}\n\n{TWO} That, at least, was the guard's story.",
         f"{AFTER}\n\nThis clause applies only in a flood. {TWO}\n\n{AFTER}",
+        f"{AFTER}\n\nZebras. This clause applies only in a flood. Zebras may go.\n\n{AFTER}",
         f"Never do these:\n\n- Feed zebras.\n\n- Ride zebras.\n\n{AFTER}",
         f"What not to do\n\n1. Feed zebras.\n\n2. Ride zebras.\n\n{AFTER}",
     ],
