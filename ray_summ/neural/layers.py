@@ -21,6 +21,11 @@ def take(rows: Tensor, index: np.ndarray) -> Tensor:
     return taken.view(*index.shape, *rows.shape[1:])
 
 
+def without_autocast(like: Tensor) -> torch.autocast:
+    """For layers with few rows: oneDNN takes longer to make their bfloat16 code than to run it."""
+    return torch.autocast(like.device.type, enabled=False)
+
+
 class Groups:
     """An assignment of rows to groups, numbered from 0 with none left empty."""
 

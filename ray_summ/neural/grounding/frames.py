@@ -5,7 +5,7 @@ neighbour such as "None of this is true". Copied alone, what it governs would be
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -48,25 +48,30 @@ class _Frames:
 
     def __init__(self, documents: Documents, layout: Layout) -> None:
         self._documents, self._layout = documents, layout
-        self._texts = documents.text_sentences[owners(documents.text_sentences) + np.c_[[0, 1]]]
-        self._paragraphs = layout.paragraphs[owners(layout.paragraphs) + np.c_[[0, 1]]]
-        own = np.arange(len(layout.stops)) + np.c_[[0, 1]]
-        long = np.diff(self._paragraphs, axis=0) > _LONGEST_PARAGRAPH
-        self._paragraphs = np.where(long, own, self._paragraphs)
+        self._texts, paragraphs = _extents(documents.text_sentences), _extents(layout.paragraphs)
+        long = paragraphs[1] - paragraphs[0] > _LONGEST_PARAGRAPH
+        self._paragraphs = np.where(long, _extents(np.arange(len(long) + 1)), paragraphs)
         self._titles = layout.headings & ~layout.listed & ~layout.bylines
         self._next_title, self._next_unlisted = _next(self._titles), _next(~layout.listed)
 
     def scopes(self) -> Iterator[Scope]:
-        documents, layout = self._documents, self._layout
-        firsts, ends = documents.statement_starts, documents.sentence_tokens[1:]
-        colons = documents.among({":"})
+        return chain(self._under_labels(), self._introduced(), self._beside_verdicts())
+
+    def _under_labels(self) -> Iterator[Scope]:
+        layout = self._layout
         for at, line in self._read(self._titles & ~layout.questions, _DOUBTS | _BANS | _IFS):
             if _disowns(line) or _letters(line)[0] in _IFS:
                 yield at + 1, self._section_end(at)
         for at, line in self._read(layout.opens_line & ~self._titles, _DOUBTS):
             if ":" in line[:_LONGEST_LABEL] and _disowns(line[: line.index(":")]):
                 yield at, self._line_end(at)
-        introduces = colons[ends - 1] & layout.ends_line & (firsts < ends)
+
+    def _introduced(self) -> Iterator[Scope]:
+        """By a line that ends on a colon, and is not just a speaker's label, or by a question."""
+        documents, layout = self._documents, self._layout
+        ends = documents.sentence_tokens[1:]
+        introduces = documents.among({":"})[ends - 1] & layout.ends_line
+        introduces &= documents.statement_starts < ends
         for at, _ in self._read(introduces, english.NEGATIONS | english.CONDITIONS | {"avoid"}):
             yield at + 1, min(self._next_unlisted[at], self._texts[1, at])
         for at, _ in self._read(introduces, _QUOTING):
@@ -74,7 +79,11 @@ class _Frames:
         for at, line in self._read(layout.questions & layout.ends_line, _SUPPOSING):
             if at > self._texts[0, at] and _letters(line)[0] != "why":
                 yield at + 1, self._block_end(at)
-        short = (ends - firsts <= _LONGEST_VERDICT) & ~documents.quoted & ~layout.questions
+
+    def _beside_verdicts(self) -> Iterator[Scope]:
+        documents, layout = self._documents, self._layout
+        short = np.diff(documents.sentence_tokens) <= _LONGEST_VERDICT
+        short &= ~documents.quoted & ~layout.questions
         for at, line in self._read(short, _REFUTING | {"true", "least", "applies", "apply"}):
             line = [word for word in line if word != ","][line[0] in english.JOINERS :]
             if line[0] in _POINTERS and _refutes(line):
@@ -113,6 +122,11 @@ class _Frames:
         if at == first:
             return self._block_end(at)
         return min(self._next_title[at], end)
+
+
+def _extents(bounds: Ints) -> Ints:
+    """(2, sentences) where each one's group starts and ends."""
+    return np.stack([bounds[:-1], bounds[1:]])[:, owners(bounds)]
 
 
 def _next(marked: Bools) -> Ints:

@@ -1,7 +1,5 @@
 """The grounding mask: rules for a search whose action 1 + i copies a text's reading i."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,12 +8,12 @@ from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owne
 from ray_summ.neural.grounding import expectation
 from ray_summ.neural.grounding.candidates import Candidates
 from ray_summ.neural.grounding.context import Needs
-from ray_summ.neural.grounding.expectation import Beliefs, ExpectedRouge, chosen_actions
+from ray_summ.neural.grounding.expectation import Beliefs, ExpectedRouge
 from ray_summ.neural.grounding.mentions import find_mentions
 from ray_summ.neural.grounding.readings import Reading
+from ray_summ.neural.grounding.rules import Antecedent, Bonus, Cohesion, Exclusive, WordLimit
 from ray_summ.neural.layers import tensor
 from ray_summ.neural.ngrams import Ngrams
-from ray_summ.neural.search.beam import Beam, Step
 from ray_summ.text import Documents
 
 # Two sentences may share this many trigrams: as many as a name of four words has.
@@ -25,64 +23,6 @@ _LEAD_POINTS = 2.0
 # Nor can it see a "Mr Lee" that was never introduced, or a jump of over _NEAR sentences into
 # another paragraph. Those are where a true sentence misleads.
 _MENTION_POINTS, _JUMP_POINTS, _NEAR = 2.0, 1.5, 3
-
-
-class Exclusive(NamedTuple):
-    """No two actions that clash, as two readings of one sentence do."""
-
-    clashes: Tensor
-    """(B, A, A)"""
-
-    def apply(self, step: Step, beam: Beam) -> None:
-        chosen = chosen_actions(beam, self.clashes.shape[1])
-        step.scores.masked_fill_(chosen @ self.clashes > 0, -torch.inf)
-
-
-class Antecedent(NamedTuple):
-    """A sentence that leans on another comes only once that one is in the summary."""
-
-    leans: Tensor
-    """(B, 1, A)"""
-    supports: Tensor
-    """(B, A, A) whether the first action gives the second what it needs."""
-
-    def apply(self, step: Step, beam: Beam) -> None:
-        chosen = chosen_actions(beam, self.supports.shape[1])
-        step.scores.masked_fill_(self.leans & (chosen @ self.supports == 0), -torch.inf)
-
-
-class Cohesion(NamedTuple):
-    """Charges for each thing that a summary takes as known and none of its sentences gives."""
-
-    wants: Tensor
-    gives: Tensor
-    """(B, A, things) 0 or 1; no action both wants and gives a thing."""
-    costs: Tensor
-    """(B, 1, things)"""
-
-    def apply(self, step: Step, beam: Beam) -> None:
-        chosen = chosen_actions(beam, self.wants.shape[1])
-        wanted, lacking = chosen @ self.wants > 0, self.costs * (chosen @ self.gives == 0)
-        step.scores.add_((lacking * wanted) @ self.gives.transpose(1, 2))
-        step.scores.sub_((lacking * ~wanted) @ self.wants.transpose(1, 2))
-
-
-class Bonus(NamedTuple):
-    points: Tensor
-    """(B, 1, A)"""
-
-    def apply(self, step: Step, beam: Beam) -> None:
-        step.scores.add_(self.points)
-
-
-class WordLimit(NamedTuple):
-    words: Tensor
-    """(B, 1, A); more than any limit where there is no such action."""
-    limit: int
-
-    def apply(self, step: Step, beam: Beam) -> None:
-        used = self.words[:, 0].gather(1, beam.history.flatten(1)).view_as(beam.history).sum(2)
-        step.scores.masked_fill_(self.words + used[..., None] > self.limit, -torch.inf)
 
 
 class Actions:

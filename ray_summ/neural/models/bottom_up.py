@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 from ray_summ.arrays import Bools, Ints, owners, padded
 from ray_summ.neural.copying import Source, Target, word_source, word_target
 from ray_summ.neural.labels import Overlap
-from ray_summ.neural.layers import Groups, take, tensor
+from ray_summ.neural.layers import Groups, take, tensor, without_autocast
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.models.copy_decoder import CopyDecoder, Memory
 from ray_summ.neural.models.selector import Selection, Selector, selector_losses
@@ -45,7 +45,9 @@ class BottomUpModel(Model[BottomUpModelSettings]):
         closest = overlap.closest_sentences(_TARGET_SENTENCES)
         target = Target.of(np.where(closest < 0, -1, closest + SENTENCE_ACTIONS), self.like)
         memory = self.sentence_memory(documents, selection, *padded(documents.text_sentences))
-        losses["sentences"] = 0.3 * self.decoder.loss(memory, target, SENTENCE_ACTIONS)
+        with without_autocast(self.like):
+            memory = memory._replace(states=memory.states.to(self.like.dtype))
+            losses["sentences"] = 0.3 * self.decoder.loss(memory, target, SENTENCE_ACTIONS)
 
         if rows := int(np.ceil(len(documents.texts) * self.settings.word_decoding_share)):
             documents, references = parse(documents.texts[:rows]), parse(references.texts[:rows])

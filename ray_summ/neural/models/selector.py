@@ -15,7 +15,7 @@ from torch.nn.functional import logsigmoid
 
 from ray_summ.arrays import Bools, Ints, firsts, owners, padded
 from ray_summ.neural.labels import Overlap, copied_spans
-from ray_summ.neural.layers import Groups, RaggedBiLSTM, take, tensor
+from ray_summ.neural.layers import Groups, RaggedBiLSTM, take, tensor, without_autocast
 from ray_summ.neural.models import features
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.neural.settings import BottomUpModelSettings
@@ -148,10 +148,13 @@ class Selector(nn.Module):
         mixed, embedded, could_stop = self._read_words(documents, ngrams, words)
         shared = self.across_uses(torch.cat([uses.mean(mixed), embedded], 1)).relu_()
         mixed = self._dropout(uses.spread(shared).add_(mixed), sentences)
-        context = self._read_sentences(documents, sentences.mean(mixed))
-        texts = Groups(owners(documents.text_sentences), like)
-        if self.contest:
-            context = context + self.contest(context, documents.text_sentences, texts)
+        with without_autocast(like):
+            context = self._read_sentences(documents, sentences.mean(mixed).to(like.dtype))
+            texts = Groups(owners(documents.text_sentences), like)
+            if self.contest:
+                context = context + self.contest(context, documents.text_sentences, texts)
+            log_length = self.length_head(texts.mean(context)).float().squeeze(1)
+        context = context.to(mixed.dtype)
         states = _add_linear(sentences.spread(context), mixed, self.word_output).relu_()
         del mixed, embedded
 
@@ -171,7 +174,7 @@ class Selector(nn.Module):
             could_stop=could_stop,
             unigram=unigram,
             unigram_again=again,
-            log_length=self.length_head(texts.mean(context)).float().squeeze(1) + _USUAL_LOG_LENGTH,
+            log_length=log_length + _USUAL_LOG_LENGTH,
         )
 
     def embed(self, words: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from ray_summ.evaluation import MAIN_METRICS, F, rouge_array
 from ray_summ.neural.bottom_up import FreeDecoding
 from ray_summ.neural.copying import Target
 from ray_summ.neural.generation import Generator, generate, max_steps, spell
-from ray_summ.neural.layers import tensor
+from ray_summ.neural.layers import tensor, without_autocast
 from ray_summ.neural.models.base import Model
 from ray_summ.neural.models.bottom_up import BottomUpModel
 from ray_summ.neural.models.pointer import Pointer
@@ -41,7 +41,7 @@ class Ranked(nn.Module):
         settings, like = self.settings, self.model.like
         usual = self.model(documents, references)
         # The margins are finer than bfloat16.
-        with torch.autocast(like.device.type, enabled=False):
+        with without_autocast(like):
             candidates = self.candidates(documents)
             order = np.argsort(-self._rouge(candidates, documents, references), 1, kind="stable")
             ranked = np.take_along_axis(candidates, order[..., None], 1)
