@@ -52,7 +52,7 @@ def find_speakers(tokens: Tokens, sentence_tokens: Ints) -> Ints:
 
 
 class _Line(NamedTuple):
-    has_colon: bool
+    labelled: bool
     name: tuple[str, ...]
     """Its label's words, less any time or remark in brackets; none if they name no speaker."""
     wordy: bool
@@ -68,9 +68,10 @@ class _Line(NamedTuple):
                 name.append(form)
                 small += not tokens.capital[at]
         wordy = small > _SMALL_WORDS
-        if depth or not _FIELDS.isdisjoint(name[:1]) or (wordy and any(map(may_be_finite, name))):
+        prose = wordy and any(map(may_be_finite, name))  # "There are two reasons:"
+        if depth or prose or not _FIELDS.isdisjoint(name[:1]):
             name = []
-        return cls(has_colon, tuple(name), wordy, gap == NEW_PARAGRAPH)
+        return cls(has_colon and not prose, tuple(name), wordy, gap == NEW_PARAGRAPH)
 
 
 def _turns(lines: list[_Line]) -> list[int]:
@@ -90,7 +91,7 @@ def _turns(lines: list[_Line]) -> list[int]:
     turns, running = [], -1
     for at, line in enumerate(lines):
         named = line.name and (dense or not line.wordy)
-        if line.has_colon or (compact and line.after_blank) or at not in span:
+        if line.labelled or (compact and line.after_blank) or at not in span:
             running = at if named and not line.wordy and at in span else -1
         turns.append(at if named else running)
     return turns

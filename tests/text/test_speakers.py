@@ -54,6 +54,7 @@ def test_a_turn_runs_on_to_the_next_but_not_past_the_last():
     ("line", "expected"),
     [
         ("Bob Ray, head of city roads: No. Shut it.", ["Bob Ray, head of city roads:"] * 2),
+        ("There are two reasons: cost. And time.", ["Tom:"] * 2),
         ("Note: No. Shut it.", [None, None]),
         ("\nNo. Shut it.", [None, None]),
     ],

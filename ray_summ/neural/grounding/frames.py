@@ -77,7 +77,9 @@ class _Frames:
         for at, _ in self._read(introduces, _QUOTING):
             yield at + 1, self._block_end(at)
         for at, line in self._read(layout.questions & layout.ends_line, _SUPPOSING):
-            if at > self._texts[0, at] and _letters(line)[0] != "why":
+            # Under a headline such as "What happens if it floods?" stands the news.
+            headline = at == self._texts[0, at] and _SUPPOSING.intersection(line) == {"if"}
+            if not headline and _letters(line)[0] != "why":
                 yield at + 1, self._block_end(at)
 
     def _beside_verdicts(self) -> Iterator[Scope]:

@@ -45,8 +45,10 @@ def find_mentions(documents: Documents, ngrams: Ngrams) -> Mentions:
 def _short_names(documents: Documents, first: Ints) -> Bools:
     """`first` is where each token's word first occurs in its text."""
     named = documents.capital & ~documents.among(ENGLISH_STOP_WORDS | _TITLES | english.CALENDAR)
-    after_name, before_name = np.roll(named, 1), np.roll(named, -1)
-    bracketed = np.roll(documents.among({"("}), 1) & np.roll(documents.among({")"}), -1)
+    after_name, before_name = _after(documents, named), _before(documents, named)
+    bracketed = _after(documents, documents.among({"("})) & _before(
+        documents, documents.among({")"})
+    )
     in_full = named & ((after_name & ~before_name) | bracketed)
     return named & ~after_name & ~before_name & in_full[first]
 
@@ -56,7 +58,20 @@ def _definite_nouns(documents: Documents) -> Bools:
     plain = (documents.kinds == LETTER) & ~documents.capital
     plain &= ~documents.among(ENGLISH_STOP_WORDS | english.COMPARISONS)
     plain &= ~documents.where(english.may_be_finite)
-    opens = plain & np.roll(documents.among({"the"}), 1)
-    last = (opens | (plain & np.roll(opens, 1))) & ~np.roll(plain, -1)
-    narrowed = np.roll(documents.among(english.RELATIVES | {"of", "that", "-"}), -1)
+    opens = plain & _after(documents, documents.among({"the"}))
+    last = (opens | (plain & _after(documents, opens))) & ~_before(documents, plain)
+    narrowed = _before(documents, documents.among(english.RELATIVES | {"of", "that", "-"}))
     return last & ~narrowed & ~documents.among(_UNIQUE | english.TIME_UNITS)
+
+
+def _after(documents: Documents, marked: Bools) -> Bools:
+    """The tokens that follow a marked one in their sentence."""
+    shifted = np.roll(marked, 1)
+    shifted[documents.sentence_tokens[:-1]] = False
+    return shifted
+
+
+def _before(documents: Documents, marked: Bools) -> Bools:
+    shifted = np.roll(marked, -1)
+    shifted[documents.sentence_tokens[1:] - 1] = False
+    return shifted

@@ -14,7 +14,7 @@ from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 
 _LEAST_WORDS = 5
 _LONGEST_LABEL = 10
-_PAGE_TALK = ("click here", "scroll down", "we use cookies", "site uses cookies")
+_PAGE_TALK = ("click here", "scroll down", "we use cookies", "this site uses cookies")
 _LONGEST_SUBJECT = 12
 _POSITIONS = words("left right centre center above below")
 _POSES = words("celebrates poses reacts gestures smiles applauds")
@@ -87,7 +87,7 @@ def _scenes(documents: Documents, layout: Layout) -> Bools:
 def _page_talk(documents: Documents) -> Bools:
     """Sentences that say "click here", "scroll down" or "we use cookies"."""
     cues = np.flatnonzero(documents.among({"click", "scroll", "cookies"})).tolist()
-    around = ((at, " ".join(documents.forms_between(max(at - 2, 0), at + 2))) for at in cues)
+    around = ((at, " ".join(documents.forms_between(max(at - 3, 0), at + 2))) for at in cues)
     found = [at for at, near in around if any(phrase in near for phrase in _PAGE_TALK)]
     return np.diff(np.searchsorted(found, documents.sentence_tokens)) > 0
 

@@ -1,11 +1,13 @@
 """The texts are model-written."""
 
+import random
 from itertools import permutations
 
 import pytest
 import torch
 
 import ray_summ
+from ray_summ.neural.grounding import masks
 from ray_summ.neural.grounding.decoding import GroundedDecoding
 from ray_summ.neural.grounding.masks import Actions
 from ray_summ.neural.grounding.mentions import find_mentions
@@ -24,7 +26,7 @@ SENTENCES = [
 
 
 def later_mentions(text):
-    documents = parse([text])
+    documents = parse(["Regards, Ann Lee", text])
     later = find_mentions(documents, Ngrams.of(documents)).later
     return [documents.forms[form] for form in documents.ids[later]]
 
@@ -34,6 +36,7 @@ def later_mentions(text):
     [
         ("Mayor Ann Lee shut a bridge. Ms Lee will mend the old bridge.", ["lee", "bridge"]),
         ("We met the Roads Office (RO). The RO agreed.", ["ro"]),
+        ("Leeds shut a bridge. We like Leeds.", []),
         ("Ann Lee met Tom Lee. We like Tom Lee.", []),
         ("We shut a bridge. We like the bridge of Leeds.", []),
         ("We shut a bridge and will mend the bridge.", []),
@@ -73,3 +76,21 @@ def test_a_summary_pays_for_each_jump_into_another_paragraph():
     text = "\n\n".join(SENTENCES)
     assert charges(text, [0, 3, 5]) == {0}
     assert charges(text, [0, 4]) == charges(text, [2, 3]) == {1.5}
+
+
+def test_a_jump_within_a_paragraph_or_to_another_speaker_is_free():
+    assert charges(f"{SENTENCES[0]}\n\n" + " ".join(SENTENCES[1:]), [0, 1, 5]) == {0}
+    turns = (f"{'AB'[at % 2]}: {sentence}" for at, sentence in enumerate(SENTENCES))
+    assert charges("\n\n".join(turns), [0, 4]) == {0}
+
+
+def test_the_search_obeys_the_charges(monkeypatch):
+    rng = random.Random(0)
+    texts = ["\n\n".join(rng.sample(SENTENCES[1:5], 4) + SENTENCES[::5]) for _ in range(8)]
+
+    def unintroduced(points):
+        monkeypatch.setattr(masks, "_MENTION_POINTS", points)
+        summaries = [summary.text for summary in ray_summ.load(max_words=20).summarize(texts)]
+        return sum("Ms Lee" in summary and "Ann Lee" not in summary for summary in summaries)
+
+    assert (unintroduced(50), unintroduced(-50)) == (0, len(texts))

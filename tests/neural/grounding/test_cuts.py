@@ -72,7 +72,7 @@ def test_a_detachable_unit_can_go(marked):
         "The flood swept through the town: lifting cars, breaking windows and felling trees.",
         "The council has thanked its clerk Ann Lee; Tom Arden, who drew the plan; and Jo Marsh.",
         "Young readers have this year voted Iron Bridge, a tale of a river, the best book.",
-        "The recall covers boilers in all towns but Leeds - and those sold there before May.",
+        "The recall is for boilers from all towns but Leeds - and boilers sold there before May.",
         "Shops, schools, and libraries, have been closed.",
         "The tenant may keep pets (other than dogs) in the flat.",
         "The tenant may sublet the whole flat, with the owner's written consent.",

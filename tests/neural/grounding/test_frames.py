@@ -37,7 +37,7 @@ def test_a_heading_governs_its_section(heading):
         f"Myth\n{TWO}\n{AFTER}",
         f"Myth: {TWO}\n\n{AFTER}",
         f"The message reads as follows:\n\n{TWO}\n\n{AFTER}",
-        f"{AFTER}\n\nWhat would happen in a flood?\n\n{TWO}\n\n{AFTER}",
+        f"What would happen in a flood?\n\n{TWO}\n\n{AFTER}",
         f"{AFTER}\n\n{TWO}\n\nNone of this is true.",
         f"{AFTER}\n\n{TWO} But that is a myth.",
         f"{AFTER}\n\n{TWO} That, at least, was the guard's story.",

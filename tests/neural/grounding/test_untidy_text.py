@@ -47,7 +47,6 @@ def test_a_forbidden_step_is_not_given_as_an_instruction():
         "The Harbour Street Bridge of the City Council.",
         "Mayor Ann Lee (left) closes the Harbour Street bridge for the city council.",
         "Mayor Ann Lee poses with the city council on the Harbour Street bridge.",
-        "Click here to see why the city council voted to close the Harbour Street bridge.",
     ],
 )
 def test_a_caption_or_title_is_no_sentence(caption):
@@ -67,6 +66,18 @@ def test_a_caption_or_title_is_no_sentence(caption):
 def test_the_sentence_under_a_headline_opens_the_text(top):
     lead = "The bridge on Harbour Street will close for six months, the city council said."
     assert summary_of("\n\n".join([top, lead, *STORY[1:]]), 40).text.startswith(lead)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kept"),
+    [
+        ("Click here to see the new plans.", False),
+        ("This site uses cookies to count its visitors.", False),
+        ("Acme was fined because its site uses cookies.", True),
+    ],
+)
+def test_talk_of_the_page_itself_is_left_out(sentence, kept):
+    assert (summary_of("Why now? " * 9 + sentence, 9).text == sentence) == kept
 
 
 def test_a_pronoun_does_not_lose_the_headline_that_it_refers_to():
