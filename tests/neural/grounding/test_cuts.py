@@ -68,6 +68,7 @@ def test_a_detachable_unit_can_go(marked):
         "the shop was fined for selling the morning - after pill to a child .",
         "the men who were held in the raid - a group of six - walked free on monday .",
         "The council closed the old bridge at a time when the ferry had sunk.",
+        "The striker scored twice and put the town 2-1 ahead going into the last day.",
         "The late goal left the town 2-1 ahead going into the last day.",
         "The flood swept through the town: lifting cars, breaking windows and felling trees.",
         "The council has thanked its clerk Ann Lee; Tom Arden, who drew the plan; and Jo Marsh.",

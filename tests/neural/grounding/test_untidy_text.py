@@ -90,12 +90,32 @@ def test_a_lead_that_opens_on_an_empty_it_needs_no_headline():
     assert summary_of(f"Lorries banned\n\n{lead}\n\n" + "Why now? " * 9, 20).text == lead
 
 
-@pytest.mark.parametrize("top", ["It was a hoax. ", "Myth\n\n", "If the river rises\n\n"])
-def test_a_sentence_is_not_stated_without_the_line_that_puts_it_in_doubt(top):
-    doubted = "The bridge on Harbour Street has collapsed, the city council said."
-    summary = summary_of(top + "\n\n".join([doubted, *STORY[1:]]), 40).text
+DOUBTED = "The bridge on Harbour Street has collapsed, the city council said."
+
+
+@pytest.mark.parametrize("max_words", [15, 40])
+@pytest.mark.parametrize(
+    ("top", "gap"),
+    [
+        ("It was a hoax. ", " "),
+        ("It was a hoax.\n\n", " "),
+        ("It was a hoax. ", "\n\n"),
+        ("Myth\n\n", "\n\n"),
+        ("If the river rises\n\n", "\n\n"),
+    ],
+)
+def test_a_sentence_is_not_stated_without_the_line_that_puts_it_in_doubt(top, gap, max_words):
+    summary = summary_of(top + gap.join([DOUBTED, *STORY[1:]]), max_words).text
     assert summary
     assert "collapsed" not in summary
+
+
+@pytest.mark.parametrize(("max_words", "lines"), [(15, 1), (40, 2)])
+@pytest.mark.parametrize("top", ["Myth", "If the river rises"])
+def test_a_text_that_is_all_in_doubt_keeps_the_line_that_says_so(top, max_words, lines):
+    body = [DOUBTED, *STORY[1:]]
+    summary = summary_of(f"{top}\n\n" + " ".join(body), max_words).text
+    assert summary.split("\n") == [top, *body[:lines]]
 
 
 def test_the_end_of_a_quoted_reply_is_no_sentence():
