@@ -34,6 +34,12 @@ def sums(values: NDArray, bounds: Ints) -> NDArray:
     return np.diff(np.concatenate([[0], np.cumsum(values)])[bounds])
 
 
+def next_marked(marked: Bools, at: Ints) -> Ints:
+    """The first marked item at or after each of `at`; the count of all items if there is none."""
+    found = np.flatnonzero(marked)
+    return np.append(found, len(marked))[np.searchsorted(found, at)]
+
+
 def number(keys: Ints) -> Ints:
     """Numbers keys in order of first appearance: [7, 3, 7, 9] -> [0, 1, 0, 2]"""
     keys = np.ascontiguousarray(keys, np.int64)

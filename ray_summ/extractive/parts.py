@@ -5,6 +5,7 @@ A sentence's trunk holds all that cannot go. Whole-sentence extraction is the ca
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,12 +33,12 @@ class Parts:
         """(sentences,) their trunks."""
         return np.unique(self.trunks)
 
-    @property
+    @cached_property
     def words(self) -> Floats:
         """(parts,) a trunk's include a speaker's label from an earlier sentence."""
         documents, words = self.documents, self.total(self.documents.word_starts[self.tokens])
         labels = np.zeros(len(words))
-        sentences = self._sentences(self.tokens)
+        sentences = documents.sentences_at(self.tokens)
         labels[self.trunks[self.owners]] = (
             documents.line_words[sentences] - documents.sentence_words[sentences]
         )
@@ -71,12 +72,9 @@ class Parts:
             if len(tokens):
                 runs = np.split(tokens, np.flatnonzero(np.diff(tokens) > 1) + 1)
                 spans = [self.documents.span(run[0], run[-1] + 1) for run in runs]
-                line = self.documents.line(self._sentences(tokens)[0], spans)
+                line = self.documents.line(self.documents.sentences_at(tokens)[0], spans)
                 lines.setdefault(wording(self.documents, tokens), line)
         return lines
-
-    def _sentences(self, tokens: Ints) -> Ints:
-        return np.searchsorted(self.documents.sentence_tokens, tokens, "right") - 1
 
 
 def divide(

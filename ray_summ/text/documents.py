@@ -66,8 +66,8 @@ class Documents(Tokens):
 
     def statement_sums(self, values: NDArray) -> NDArray:
         """Each sentence's total of a value of each token, less those of a speaker's label."""
-        totals = np.concatenate([[0], np.cumsum(values)])
-        return totals[self.sentence_tokens[1:]] - totals[self.statement_starts]
+        edges = np.stack([self.statement_starts, self.sentence_tokens[1:]], 1)
+        return sums(values, edges.ravel())[::2]
 
     def line(self, sentence: int, kept: Sequence[Span] | None = None) -> list[Span]:
         """The sentence, or what is kept of it, after its speaker's label.
@@ -82,6 +82,9 @@ class Documents(Tokens):
 
     def sentences_of(self, text: int) -> range:
         return range(self.text_sentences[text], self.text_sentences[text + 1])
+
+    def sentences_at(self, tokens: Ints) -> Ints:
+        return np.searchsorted(self.sentence_tokens, tokens, "right") - 1
 
     def span(self, first: int, last: int) -> Span:
         """The characters of the tokens from `first` up to, not including, `last`."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, owners, sums
+from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
 from ray_summ.text.language import words
 from ray_summ.text.quotations import QUOTES, find_quotations
@@ -50,7 +50,7 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
         return np.zeros(1, np.int64), none, none, none
     # Padded, so that every token has a next one.
     gaps = np.append(tokens.gaps, NEW_PARAGRAPH)
-    cased = (sums(tokens.capital, tokens.text_tokens) > 0)[owners(tokens.text_tokens)]
+    cased = tokens.cased()
     lower = np.zeros(len(gaps), bool)
     lower[:-1] = tokens.where(str.islower) & ~tokens.capital
     stops = tokens.among(STOPS)
@@ -127,9 +127,9 @@ def _labelled_lines(tokens: Tokens, gaps: Ints) -> Bools:
     """The first token of each line that has a colon in its first words, as a speaker's has."""
     lines = np.flatnonzero(gaps >= NEW_LINE)
     in_address = np.roll(tokens.among({"/"}), -1)
-    colons = np.append(np.flatnonzero(tokens.among({":"}) & ~in_address), len(gaps))
+    colons = tokens.among({":"}) & ~in_address
     labelled, at = np.zeros(len(gaps), bool), lines[:-1]
-    labelled[at] = colons[np.searchsorted(colons, at)] < np.minimum(at + 4, lines[1:])
+    labelled[at] = next_marked(colons, at) < np.minimum(at + 4, lines[1:])
     return labelled
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Ints, owners, sums
+from ray_summ.arrays import Ints, next_marked, owners, sums
 from ray_summ.text.characters import LETTER
 from ray_summ.text.english import may_be_finite
 from ray_summ.text.language import words
@@ -36,8 +36,7 @@ def find_speakers(tokens: Tokens, sentence_tokens: Ints) -> Ints:
     lines = np.flatnonzero(tokens.gaps[firsts] >= NEW_LINE)
     starts = firsts[lines]
     spaced = np.append(tokens.gaps[1:] > TOUCHING, True)
-    colons = np.append(np.flatnonzero(tokens.among({":"}) & spaced), len(spaced))
-    ends = colons[np.searchsorted(colons, starts)] + 1
+    ends = next_marked(tokens.among({":"}) & spaced, starts) + 1
     near = (ends <= sentence_tokens[lines + 1]) & (ends - starts <= _LONGEST_LABEL)
     bounds = np.searchsorted(starts, tokens.text_tokens)
     for text in np.flatnonzero(sums(near, bounds) >= _LEAST_TURNS):

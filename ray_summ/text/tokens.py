@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ray_summ.arrays import Bools, Ints, bounds_of, owners
+from ray_summ.arrays import Bools, Ints, bounds_of, owners, sums
 from ray_summ.text.characters import (
     DIGIT,
     IDEOGRAPH,
@@ -52,6 +52,14 @@ class Tokens:
     capital: Bools
     text_tokens: Ints
     """(texts + 1,) bounds."""
+
+    def small(self) -> Bools:
+        """The words that lack a capital."""
+        return (self.kinds == LETTER) & ~self.capital
+
+    def cased(self) -> Bools:
+        """The tokens of the texts that have a capital anywhere."""
+        return (sums(self.capital, self.text_tokens) > 0)[owners(self.text_tokens)]
 
     def among(self, forms: Iterable[str]) -> Bools:
         wanted = np.zeros(len(self.forms), bool)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Floats, Ints, owners, padded
+from ray_summ.arrays import Bools, Floats, Ints, next_marked, padded
 from ray_summ.neural.grounding.expectation import Beliefs
 from ray_summ.neural.grounding.layout import Layout
 from ray_summ.neural.grounding.readings import Reader, Reading
@@ -29,8 +29,7 @@ class Candidates:
     """Those of each text lie together."""
     leads: Ints
     """(B,) the sentence that opens each text, after any headline or byline."""
-    paragraphs: Ints
-    """The number of each sentence's paragraph, for all sentences of the batch."""
+    layout: Layout
 
 
 def find_candidates(
@@ -57,13 +56,12 @@ def find_candidates(
     # A text with nothing usable keeps one slot, so that attention has somewhere to go.
     sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
     real[:, 0] = True
-    return Candidates(sentences, real, readings, leads, owners(layout.paragraphs))
+    return Candidates(sentences, real, readings, leads, layout)
 
 
 def _leads(documents: Documents, layout: Layout, standing: Bools) -> Ints:
     """A dialogue opens on greetings, so its lead is its first statement."""
-    statements = np.append(np.flatnonzero(standing), len(standing))
-    first = statements[np.searchsorted(statements, layout.leads)]
+    first = next_marked(standing, layout.leads)
     spoken = (documents.speaker_words[layout.leads] > 0) & (first < documents.text_sentences[1:])
     return np.where(spoken, first, layout.leads)
 

@@ -14,7 +14,6 @@ from torch import Tensor
 from ray_summ.arrays import Bools
 from ray_summ.neural.grounding.candidates import Candidates, find_candidates
 from ray_summ.neural.grounding.expectation import Beliefs
-from ray_summ.neural.grounding.layout import Layout
 from ray_summ.neural.grounding.masks import Actions
 from ray_summ.neural.grounding.readings import Reading
 from ray_summ.neural.grounding.statements import fragments
@@ -109,7 +108,7 @@ class GroundedDecoding:
     @cached_property
     def _whole(self) -> Bools:
         documents = self.documents
-        return ~fragments(documents, Layout(documents)) & (documents.sentence_words > 1)
+        return ~fragments(documents, self.candidates.layout) & (documents.sentence_words > 1)
 
     def _last_resort(self, text: int) -> list[list[Span]]:
         """For a text with no statement that stands alone, such as a list: its first lines.

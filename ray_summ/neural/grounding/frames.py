@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, owners
+from ray_summ.arrays import Bools, Ints, next_marked, owners
 from ray_summ.neural.grounding.layout import Layout
 from ray_summ.text import Documents, english
 from ray_summ.text.language import ENGLISH_STOP_WORDS, words
@@ -52,7 +52,9 @@ class _Frames:
         long = paragraphs[1] - paragraphs[0] > _LONGEST_PARAGRAPH
         self._paragraphs = np.where(long, _extents(np.arange(len(long) + 1)), paragraphs)
         self._titles = layout.headings & ~layout.listed & ~layout.bylines
-        self._next_title, self._next_unlisted = _next(self._titles), _next(~layout.listed)
+        following = np.arange(len(long)) + 1
+        self._next_title = next_marked(self._titles, following)
+        self._next_unlisted = next_marked(~layout.listed, following)
 
     def scopes(self) -> Iterator[Scope]:
         return chain(self._under_labels(), self._introduced(), self._beside_verdicts())
@@ -99,10 +101,8 @@ class _Frames:
         """The sentences of this shape that hold a cue, with their tokens."""
         documents = self._documents
         if shaped.any():
-            holders = np.searchsorted(
-                documents.sentence_tokens, np.flatnonzero(documents.among(cues)), "right"
-            )
-            for at in np.unique(holders[shaped[holders - 1]] - 1).tolist():
+            holders = documents.sentences_at(np.flatnonzero(documents.among(cues)))
+            for at in np.unique(holders[shaped[holders]]).tolist():
                 yield at, documents.forms_between(*documents.sentence_tokens[at : at + 2])
 
     def _line_end(self, at: int) -> int:
@@ -131,12 +131,6 @@ def _extents(bounds: Ints) -> Ints:
     return np.stack([bounds[:-1], bounds[1:]])[:, owners(bounds)]
 
 
-def _next(marked: Bools) -> Ints:
-    """For each sentence, the next marked one after it; the count of all if there is none."""
-    found = np.append(np.flatnonzero(marked), len(marked))
-    return found[np.cumsum(marked)]
-
-
 def _letters(line: list[str]) -> list[str]:
     return [word for word in line if word[0].isalpha()]
 
@@ -155,15 +149,12 @@ def _refutes(line: list[str]) -> bool:
     if line[1:3] == ["at", "least"]:
         return True
     verb = next((at for at, word in enumerate(line) if word in _COPULAS), 0)
-    negated = not english.NEGATIONS.isdisjoint(line)
-    verdict = [word for word in _letters(line[verb + 1 :]) if word not in _PADDING | _BANS]
     if not verb or "that" in line[verb:] or "to" in line[verb:]:
         return False
-    return (
-        verdict[-1:] == ["true"] and len(verdict) <= 2
-        if negated
-        else not _REFUTING.isdisjoint(verdict[-1:])
-    )
+    verdict = [word for word in _letters(line[verb + 1 :]) if word not in _PADDING | _BANS]
+    if english.NEGATIONS.isdisjoint(line):
+        return not _REFUTING.isdisjoint(verdict[-1:])
+    return verdict[-1:] == ["true"] and len(verdict) <= 2
 
 
 def _restricts(line: list[str]) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints, owners, padded, sums
 from ray_summ.text import Documents, english
-from ray_summ.text.characters import DIGIT, LETTER
+from ray_summ.text.characters import DIGIT
 from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING
 
@@ -53,9 +53,8 @@ def _stops(documents: Documents) -> Ints:
 
 def _bylines(documents: Documents) -> Bools:
     firsts, ends = documents.sentence_tokens[:-1], documents.sentence_tokens[1:]
-    small = (documents.kinds == LETTER) & ~documents.capital
     named = documents.among({"by"})[firsts] & documents.capital.take(firsts + 1, mode="clip")
-    bylines = named & (sums(small, documents.sentence_tokens) <= _BYLINE_WORDS)
+    bylines = named & (sums(documents.small(), documents.sentence_tokens) <= _BYLINE_WORDS)
     for sentence in np.flatnonzero(bylines):
         line = documents.forms_between(firsts[sentence], ends[sentence])
         bylines[sentence] = not any(map(english.may_be_finite, line))

@@ -32,7 +32,7 @@ class Actions:
         self, documents: Documents, ngrams: Ngrams, candidates: Candidates, like: Tensor
     ) -> None:
         self._documents, self._ngrams, self._like = documents, ngrams, like
-        self._leads, self._paragraphs = candidates.leads, candidates.paragraphs
+        self._leads, self._paragraphs = candidates.leads, owners(candidates.layout.paragraphs)
         self._readings = readings = candidates.readings
         self._text = np.array([reading.text for reading in readings], np.int64)
         self._bounds = np.searchsorted(self._text, np.arange(len(documents.texts) + 1))

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, firsts, owners, sums
+from ray_summ.arrays import Bools, Ints, firsts, owners
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.text import Documents, english
-from ray_summ.text.characters import LETTER
 from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 
 _TITLES = words("mr mrs ms miss dr prof lord lady sir")
@@ -28,13 +27,13 @@ class Mentions(NamedTuple):
 
 
 def find_mentions(documents: Documents, ngrams: Ngrams) -> Mentions:
-    terms, bounds = ngrams.unigrams, documents.text_tokens
+    terms = ngrams.unigrams
     if not documents.capital.any():
         return Mentions(documents.capital, documents.capital)
     sentences = owners(documents.sentence_tokens)
     first = firsts(terms)[terms]
     later = _short_names(documents, first) | _definite_nouns(documents)
-    later &= (sentences[first] < sentences) & (sums(documents.capital, bounds) > 0)[owners(bounds)]
+    later &= (sentences[first] < sentences) & documents.cased()
     at = np.flatnonzero(later)
     mentioned, earliest = np.unique(terms[at], return_index=True)
     first_later = np.zeros(len(terms), np.int64)
@@ -55,8 +54,7 @@ def _short_names(documents: Documents, first: Ints) -> Bools:
 
 def _definite_nouns(documents: Documents) -> Bools:
     """The last of one or two plain words after "the", unless "of" or a clause says which."""
-    plain = (documents.kinds == LETTER) & ~documents.capital
-    plain &= ~documents.among(ENGLISH_STOP_WORDS | english.COMPARISONS)
+    plain = documents.small() & ~documents.among(ENGLISH_STOP_WORDS | english.COMPARISONS)
     plain &= ~documents.where(english.may_be_finite)
     opens = plain & _after(documents, documents.among({"the"}))
     last = (opens | (plain & _after(documents, opens))) & ~_before(documents, plain)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, bounds_of, owners, ranges, sums
+from ray_summ.arrays import Bools, Ints, bounds_of, ranges, sums
 from ray_summ.neural.grounding.context import Needs, has_pointer, needs, opens_on_empty_it
 from ray_summ.neural.grounding.cuts import Range, Sentence, find_cuts, opening
 from ray_summ.neural.grounding.expectation import Beliefs
@@ -138,6 +138,5 @@ def _names(documents: Documents, ngrams: Ngrams) -> Bools:
     inner = documents.capital & (ngrams.previous >= 0)
     named = documents.capital & (np.bincount(ngrams.unigrams, inner) > 0)[ngrams.unigrams]
     named[:-1] |= documents.capital[:-1] & inner[1:]
-    cased = (sums(documents.capital, documents.text_tokens) > 0)[owners(documents.text_tokens)]
     common = documents.among((ENGLISH_STOP_WORDS - {"mr", "mrs", "ms"}) | english.CALENDAR)
-    return np.where(cased, named, ngrams.scored) & ~common
+    return np.where(documents.cased(), named, ngrams.scored) & ~common

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, owners, sums
+from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.neural.grounding.frames import framed
 from ray_summ.neural.grounding.layout import Layout
 from ray_summ.neural.ngrams import Ngrams
 from ray_summ.text import Documents, english
-from ray_summ.text.characters import LETTER
 from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 
 _LEAST_WORDS = 5
@@ -52,11 +51,9 @@ def _captions(documents: Documents) -> Bools:
     A text full of them is a transcript.
     """
     firsts, bounds = documents.sentence_tokens[:-1], documents.text_sentences
-    colons = np.append(np.flatnonzero(documents.among({":"})), len(documents.ids))
-    ends = colons[np.searchsorted(colons, firsts)]
+    ends = next_marked(documents.among({":"}), firsts)
     near = ends < np.minimum(firsts + _LONGEST_LABEL, documents.sentence_tokens[1:])
-    small = (documents.kinds == LETTER) & ~documents.capital
-    speaker = (documents.speaker_words > 0) & ~small[ends - 1]
+    speaker = (documents.speaker_words > 0) & ~documents.small()[ends - 1]
     labelled = near & documents.capital[firsts] & ~speaker
     for sentence in np.flatnonzero(labelled & (ends > firsts + 1)):
         label = documents.forms_between(firsts[sentence], ends[sentence])
@@ -68,7 +65,7 @@ def _scenes(documents: Documents, layout: Layout) -> Bools:
     """Lines that tell a photograph in the present tense, as "Ann Lee (left) scores." does."""
     bounds, alone = documents.sentence_tokens, layout.opens_line & layout.ends_line
     cues = np.flatnonzero(documents.among(_POSITIONS | _POSES))
-    sentences = np.searchsorted(bounds, cues, "right") - 1
+    sentences = documents.sentences_at(cues)
     scenes = np.zeros(len(alone), bool)
     for at, sentence in np.stack([cues, sentences], 1)[alone[sentences]].tolist():
         if not 0 < at - bounds[sentence] <= _LONGEST_SUBJECT or at + 5 > bounds[sentence + 1]:
@@ -104,7 +101,7 @@ def _small_talk(documents: Documents, ngrams: Ngrams) -> Bools:
 def _titles(documents: Documents) -> Bools:
     """Sentences with a capital on every word that could be a verb, as headings and credits have."""
     joining = documents.among(english.ARTICLES | english.PREPOSITIONS | {"and", "or"})
-    small = (documents.kinds == LETTER) & ~documents.capital & ~joining
+    small = documents.small() & ~joining
     bounds = documents.sentence_tokens
     titled = documents.capital[bounds[:-1]] & (sums(small, bounds) == 0)
     return titled & _exceptional(titled, documents.text_sentences)
@@ -131,7 +128,7 @@ def _headless(documents: Documents) -> Bools:
     bounds, texts = documents.text_sentences, owners(documents.text_sentences)
     capitalised = 2 * sums(documents.capital[firsts], bounds) > np.diff(bounds)
     headless = documents.among({",", ";", ":", ")", "'s", ">"})[firsts]
-    small = (documents.kinds[firsts] == LETTER) & ~documents.capital[firsts] & capitalised[texts]
+    small = documents.small()[firsts] & capitalised[texts]
     for sentence in np.flatnonzero(small):
         word = slice(*documents.span(firsts[sentence], firsts[sentence] + 1))
         headless[sentence] = documents.texts[texts[sentence]][word].islower()  # Not "iPhone".
