@@ -16,8 +16,8 @@ test: .venv/installed-dev
 
 # The tests that use Ray or torch, at each end of what pyproject.toml allows. The pretend GPU
 # imitates the torch of constraints.txt alone. Tests import Ray Train before a session can choose V2.
-test-oldest test-newest: TESTS ?= tests/neural --ignore=tests/neural/test_on_a_pretend_gpu.py \
-	tests/test_guest.py $(patsubst %,tests/pipeline/test_%.py,session on_ray submit train train_workers)
+test-oldest test-newest: TESTS ?= tests/methods tests/decoding tests/nn tests/training --ignore=tests/methods/test_on_a_pretend_gpu.py \
+	tests/test_guest.py tests/pipeline/cluster tests/pipeline/train tests/pipeline/summarize/test_on_ray.py
 test-oldest: PYTHON = python3.11
 test-oldest: RESOLUTION = lowest-direct
 test-newest: RESOLUTION = highest

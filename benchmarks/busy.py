@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import Corpus, figure, timed
 
 import ray_summ
-from ray_summ.cores import available_cores
+from ray_summ.system.cores import available_cores
 
 
 def main() -> None:

@@ -26,15 +26,15 @@ from pydantic import Field
 
 from ray_summ import methods
 from ray_summ.evaluation import MAIN_METRICS, F, lead3, rouge_array
-from ray_summ.neural.folder import SHIPPED, ModelFolder
-from ray_summ.neural.settings import TrainJob
-from ray_summ.neural.training.examples import Example, count_vocabulary
-from ray_summ.neural.training.loop import Run, Trainer
-from ray_summ.neural.training.plan import Plan
-from ray_summ.neural.training.start import first_model
+from ray_summ.nn.model_folder import SHIPPED, ModelFolder
 from ray_summ.settings import Settings
 from ray_summ.storage import inputs
 from ray_summ.summary import Summary
+from ray_summ.training.examples import Example, count_vocabulary
+from ray_summ.training.initial_model import first_model
+from ray_summ.training.loop import Run, Trainer
+from ray_summ.training.plan import Plan
+from ray_summ.training.settings import TrainJob
 
 VOCABULARY_ROWS = 8_000
 HEADLINE_WORDS = 15
@@ -117,18 +117,19 @@ def train(experiment: Experiment, corpus: Path, output: Path, start: Path | None
         model=start and str(start),
         config=config,
     )
-    plan = Plan.of(job, methods.network_of(job.method))
+    plan = Plan.of(job, methods.trainable(job.method))
     plan.claim_output()
 
     def examples(split: str, most: int | None) -> list[Example]:
-        table = pa.concat_tables(inputs.read_all(corpus / split, plan.columns))
+        table = pa.concat_tables(inputs.read_all(corpus / split, plan.reader.columns))
         order = random.Random(plan.settings.seed).sample(range(len(table)), len(table))
-        return plan.examples(table.take(order[:most]))
+        return plan.reader.examples(table.take(order[:most]))
 
     rows = examples("train", experiment.training_rows)
     run = Run(
-        network=plan.network,
+        network=plan.method.network,
         settings=plan.settings,
+        objective=plan.objective,
         output=plan.output,
         rows=len(rows),
         validation=examples("validation", plan.settings.validation_rows),

@@ -19,7 +19,7 @@ from harness import Corpus, figure, markdown
 from training import train
 
 import ray_summ
-from ray_summ.neural.devices import choose_device
+from ray_summ.nn.devices import choose_device
 
 Measure = Callable[[str], tuple[float, list[float]]]
 """A device -> documents/s and ROUGE."""

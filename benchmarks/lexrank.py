@@ -22,7 +22,7 @@ from sumy.summarizers.lex_rank import LexRankSummarizer
 from sumy.utils import get_stop_words
 
 import ray_summ
-from ray_summ.extractive.extractor import is_full
+from ray_summ.methods.classical.sentence_ranker import is_full
 from ray_summ.settings import MethodSettings
 from ray_summ.text import parse
 

@@ -25,11 +25,11 @@ import torch
 from harness import WORK, Corpus, figure, markdown, timed, use_one_core
 
 import ray_summ
+from ray_summ.decoding.copy_mask import MaskedGenerator
+from ray_summ.decoding.generation import generate
 from ray_summ.methods import with_model
-from ray_summ.neural.bottom_up import FreeDecoding
-from ray_summ.neural.generation import generate
-from ray_summ.neural.vocabulary import END, SPECIAL, Vocabulary, document_frequencies
-from ray_summ.neural.weights import build_model
+from ray_summ.methods.bottom_up.network import BottomUpModel
+from ray_summ.nn.vocabulary import END, SPECIAL, Vocabulary, document_frequencies
 from ray_summ.text import parse
 
 WORDS, TOKENS_IN, TOKENS_OUT = 50_000, 400, 60
@@ -57,14 +57,14 @@ def inputs(corpus: Corpus, rows: int) -> tuple[list[str], list[str]]:
 
 def at_the_papers_size(words: list[str], precision: str) -> Any:
     torch.manual_seed(0)
-    model: Any = build_model("bottom-up", SIZES, Vocabulary([*SPECIAL, *words]))
+    model: Any = BottomUpModel.build(SIZES, Vocabulary([*SPECIAL, *words]))
     model.decoder.output.bias.data[END] = -1000  # It ends only when the search makes it.
     return with_model("bottom-up", SEARCH | {"precision": precision}, model)
 
 
 @torch.inference_mode()
 def tokens(summarizer: Any, texts: list[str], batch: int = 25) -> list[list[int]]:
-    generator = FreeDecoding(summarizer.model, summarizer.settings)
+    generator = MaskedGenerator(summarizer.model.generator(), summarizer.settings, None)
     return [
         result.actions
         for at in range(0, len(texts), batch)

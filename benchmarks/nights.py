@@ -20,8 +20,8 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.pipeline.corpus import Site
-from tests.pipeline.faults import hurry
-from tests.pipeline.nights import Nights
+from tests.pipeline.summarize.faults import hurry
+from tests.pipeline.summarize.nights import Nights
 from tests.s3_server import S3Server, use_endpoint
 
 NIGHTS_IN_A_HISTORY = 25

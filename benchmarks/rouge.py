@@ -13,8 +13,8 @@ from harness import timed
 from rouge_score.rouge_scorer import RougeScorer
 
 from ray_summ.evaluation import METRICS, lead3, rouge_array
+from ray_summ.evaluation.rouge_tokens import with_line_breaks
 from ray_summ.evaluation.scoring import alternatives
-from ray_summ.evaluation.words import with_line_breaks
 
 
 def main() -> None:

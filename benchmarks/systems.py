@@ -116,7 +116,7 @@ def _first_lines(summary: str, max_words: int) -> str:
 
 @cache
 def _pretrained(model: str, **settings: Any) -> Summarize:
-    from ray_summ.neural.pretrained.writing import write
+    from ray_summ.methods.prompted.attribution import write
 
     peer: Any = ray_summ.load("pretrained", model, engine="ctranslate2", num_beams=4, **settings)
     if "input_tokens" in settings:

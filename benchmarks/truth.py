@@ -73,9 +73,9 @@ def _entails(premise: str, hypothesis: str) -> bool:
 
 @cache
 def _judge() -> tuple[Any, Any]:
-    from ray_summ.memory import tune_memory
-    from ray_summ.neural.devices import choose_device, choose_dtype
-    from ray_summ.neural.hub import from_pretrained
+    from ray_summ.nn.devices import choose_device, choose_dtype
+    from ray_summ.nn.hub import from_pretrained
+    from ray_summ.system.memory import tune_memory
 
     tune_memory()
     dtype = choose_dtype("auto", choose_device("cpu"))

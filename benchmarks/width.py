@@ -24,9 +24,9 @@ from harness import Corpus, figure, markdown, timed
 from training import train
 
 import ray_summ
-from ray_summ.pipeline import job
-from ray_summ.pipeline.session import ray_session
-from ray_summ.pipeline.settings import SummarizeJob
+from ray_summ.pipeline.cluster.session import ray_session
+from ray_summ.pipeline.options import SummarizeJob
+from ray_summ.pipeline.summarize import job
 from ray_summ.text.tokens import tokenize
 
 

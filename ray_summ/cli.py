@@ -4,21 +4,24 @@ import sys
 import textwrap
 import types
 from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
 from ray_summ.errors import TooManyFailed, TooMuchLoss, UnreadableFiles, UserError
-from ray_summ.evaluation.wording import plural, printable
-from ray_summ.methods import DEFAULT_METHOD, METHODS, Method
-from ray_summ.neural.settings import TrainJob
-from ray_summ.pipeline.account import account, list_failures
-from ray_summ.pipeline.settings import Comparison, EvaluateJob, SummarizeJob
+from ray_summ.evaluation.formatting import plural, printable
+from ray_summ.methods import DEFAULT_METHOD, METHODS, Method, find_method
+from ray_summ.pipeline.options import Comparison, EvaluateJob, SummarizeJob
+from ray_summ.pipeline.summarize.console import describe_run, list_failures
 from ray_summ.settings import Settings
-from ray_summ.signals import status_after, stoppable
-from ray_summ.storage.claim import Busy
-from ray_summ.storage.store import StoreError, normalize
+from ray_summ.storage.locations import normalize
+from ray_summ.storage.locking import Busy
+from ray_summ.storage.store import StoreError
+from ray_summ.system.signals import status_after, stoppable
+from ray_summ.training.settings import TrainJob
 from ray_summ.version import __version__
 
 # Exit statuses. Python itself gives 1 for a crash, and click gives 2 for a wrong option.
@@ -32,20 +35,34 @@ def main() -> None:
     """Batch summarization on Ray."""
 
 
+def _as_a_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Turns errors and signals into one line and an exit status."""
+
+    @wraps(function)
+    def guarded(**values: Any) -> None:
+        # As `python -m` does, so that package.module:Class finds a file in this folder.
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.append(here)
+        try:
+            with stoppable():
+                function(**values)
+        except UserError as error:
+            _echo(f"Error: {error}", err=True)
+            sys.exit(_status(error))
+        except KeyboardInterrupt as stop:
+            click.echo("Interrupted. Run the same command to go on.", err=True)
+            sys.exit(status_after(stop))
+
+    return guarded
+
+
 def command(settings: type[Settings]) -> Callable[[Callable[[Any], None]], click.Command]:
     """Makes a command of a function that takes a settings object, with an option for each field."""
 
     def register(function: Callable[[Any], None]) -> click.Command:
+        @_as_a_command
         def callback(**values: Any) -> None:
-            try:
-                with stoppable():
-                    function(settings.parse({k: v for k, v in values.items() if v is not None}))
-            except UserError as error:
-                _echo(f"Error: {error}", err=True)
-                sys.exit(_status(error))
-            except KeyboardInterrupt as stop:
-                click.echo("Interrupted. Run the same command to go on.", err=True)
-                sys.exit(status_after(stop))
+            function(settings.parse({k: v for k, v in values.items() if v is not None}))
 
         fields = sorted(settings.model_fields.items(), key=lambda item: not item[1].is_required())
         options = [_option(name, field) for name, field in fields]
@@ -98,15 +115,15 @@ def evaluate(job: EvaluateJob) -> None:
 
 
 def _run(job: SummarizeJob | EvaluateJob, folder: str) -> None:
-    from ray_summ.pipeline.dry_run import dry_run
-    from ray_summ.pipeline.guard import check_failures
-    from ray_summ.pipeline.job import run
+    from ray_summ.pipeline.summarize.dry_run import dry_run
+    from ray_summ.pipeline.summarize.guard import check_failures
+    from ray_summ.pipeline.summarize.job import run
 
     if job.dry_run:
         _echo(dry_run(job))
         return
     report = run(job)
-    _echo(account(report, normalize(job.output), folder))
+    _echo(describe_run(report, normalize(job.output), folder))
     if (failed := report["failed_files"])["total"]:
         message = f"{list_failures(failed['causes'], failed['total'])}\nThe rest was published"
         kept = f", and their {plural(failed['rows_kept'], 'row')} of the last run stayed"
@@ -117,7 +134,7 @@ def _run(job: SummarizeJob | EvaluateJob, folder: str) -> None:
 @command(TrainJob)
 def train(job: TrainJob) -> None:
     """Train a model on texts and their references."""
-    from ray_summ.pipeline.train import run
+    from ray_summ.pipeline.train.driver import run
 
     run(job)
 
@@ -131,7 +148,8 @@ def compare(choices: Comparison) -> None:
 
 
 @main.command()
-@click.argument("name", type=click.Choice(list(METHODS)), required=False, metavar="[NAME]")
+@click.argument("name", required=False)
+@_as_a_command
 def methods(name: str | None) -> None:
     """List the methods and what each needs, or the settings of one."""
     if name is None:
@@ -139,8 +157,9 @@ def methods(name: str | None) -> None:
         for each, method in METHODS.items():
             click.echo(each.ljust(width) + f"\n{' ' * width}".join(_describe(each, method)))
         return
-    click.echo("\n".join([*_describe(name, METHODS[name]), "", "Settings, for --set:"]))
-    for setting, field in METHODS[name].settings.model_fields.items():
+    entry = find_method(name)
+    click.echo("\n".join([*_describe(name, entry), "", "Settings, for --set:"]))
+    for setting, field in entry.settings_class().model_fields.items():
         kinds = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         choices = f"  ({' | '.join(map(str, kinds))})" if kinds else ""
         click.echo(f"  {setting}={field.default}{choices}")

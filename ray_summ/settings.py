@@ -1,11 +1,13 @@
 """The base of all settings objects, and the settings that every method shares."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ray_summ.errors import UserError
+
+T = TypeVar("T")
 
 
 class Settings(BaseModel):
@@ -29,7 +31,28 @@ class Settings(BaseModel):
             known = ", ".join(cls.model_fields)
             raise UserError(f"{'; '.join(problems)}. The settings are: {known}.") from None
 
+    def unused(self) -> dict[str, str]:
+        """The settings that the others leave with no effect, each with the condition for that."""
+        return {}
+
+    def refuse(self, unused: Mapping[str, str]) -> None:
+        """Raises if any of them was changed from its default."""
+        for name, condition in unused.items():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise UserError(f"The setting {name} has no effect {condition}. Leave it out.")
+
 
 class MethodSettings(Settings):
     max_words: int = Field(80, ge=1)
     """The most words in a summary. Two Chinese or Japanese characters count as one."""
+
+
+def in_brackets(cls: type, kind: type[T]) -> type[T]:
+    """The subclass of `kind` that a class names in brackets, as in `Summarizer[MmrSettings]`."""
+    for ancestor in cls.__mro__:
+        for base in vars(ancestor).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                named = getattr(argument, "__bound__", None) or get_origin(argument) or argument
+                if isinstance(named, type) and issubclass(named, kind):
+                    return named
+    return kind

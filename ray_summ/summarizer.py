@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from ray_summ.arguments import is_collection, to_python, to_texts
 from ray_summ.errors import UserError
-from ray_summ.settings import MethodSettings
+from ray_summ.settings import MethodSettings, in_brackets
 from ray_summ.summary import Explanation, Summary
 from ray_summ.text import Documents, count_words, parse
 
@@ -18,12 +18,21 @@ S = TypeVar("S", bound=MethodSettings)
 
 
 class Summarizer(ABC, Generic[S]):
-    name: ClassVar[str]
+    """Subclass it as `Summarizer[YourSettings]`, and write `shorten`."""
+
+    name = ""
+    """For the output's `method` column. By default, the name that the method was loaded by."""
+    words_per_second: ClassVar[int] = 10_000
+    """Roughly, on one core, for a method that is not in the table of methods."""
     uses_query: ClassVar[bool] = False
     batch_characters = 500_000
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
+
+    @classmethod
+    def settings_class(cls) -> type[MethodSettings]:
+        return in_brackets(cls, MethodSettings)
 
     def summarize(
         self, texts: Iterable[str | None], queries: Iterable[str | None] | str | None = None

@@ -48,6 +48,12 @@ def assemble(source: str, sentences: Iterable[Sequence[Span]], method: str) -> S
     return Summary(text, tuple(span for spans in kept for span in spans), method)
 
 
+def assemble_all(
+    sources: Sequence[str], chosen: Sequence[Iterable[Sequence[Span]]], method: str
+) -> list[Summary]:
+    return [assemble(text, lines, method) for text, lines in zip(sources, chosen, strict=True)]
+
+
 def join_spans(source: str, spans: Sequence[Span]) -> str:
     """One line in the source's spacing: each part brings the space that stood before it."""
     parts = [source[slice(*spans[0])]]

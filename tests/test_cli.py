@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from ray_summ.cli import main
 from ray_summ.methods import METHODS
-from ray_summ.storage.claim import claim
+from ray_summ.storage.locking import claim
 from tests.pipeline.corpus import Site, rows
 from tests.ray_cluster import ROOT
 
@@ -94,7 +94,8 @@ def test_sigterm_ends_a_job_whose_server_has_gone_silent(site, s3_uri, s3_proxy)
             over.wait(120)
 
     s3_proxy.rule = rule
-    program = "from ray_summ import cli, signals; signals.GRACE_SECONDS = 0.5; cli.main()"
+    program = "import ray_summ.cli as c; from ray_summ.system import signals as s; "
+    program += "s.GRACE_SECONDS = 0.5; c.main()"
     options = ["--method=lead", f"--input={site.input.uri}", f"--output={s3_uri}/out"]
     with subprocess.Popen([sys.executable, "-c", program, "summarize", *options], cwd=ROOT) as job:
         try:

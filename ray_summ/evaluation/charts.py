@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ray_summ.evaluation.distribution import Distribution, bin_width
-from ray_summ.evaluation.examples import clip
+from ray_summ.evaluation.excerpts import clip
 from ray_summ.summary import Explanation
 
 LEVELS = 10

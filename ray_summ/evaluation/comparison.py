@@ -9,9 +9,16 @@ import numpy as np
 from ray_summ.arrays import Floats
 from ray_summ.evaluation.baseline import lead3
 from ray_summ.evaluation.distribution import Distribution
+from ray_summ.evaluation.formatting import (
+    SIGNIFICANCE,
+    duration,
+    figure,
+    metric_name,
+    p_value,
+    plural,
+)
 from ray_summ.evaluation.scoring import MAIN_METRICS, METRICS, F, Reference
 from ray_summ.evaluation.tally import SYSTEM, Tally, score_rows
-from ray_summ.evaluation.wording import SIGNIFICANCE, duration, figure, metric_name, p_value, plural
 from ray_summ.summary import Summary
 
 _BASELINE = "(lead-3)"

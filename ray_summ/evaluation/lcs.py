@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ray_summ.arrays import Bools, Ints, bounds_of, owners, ranges, sums
-from ray_summ.evaluation.words import Words
+from ray_summ.evaluation.rouge_tokens import Words
 
 _GUARD, _PADDING = -1, -2
 _GROUP_BITS = 1 << 13

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 
-from ray_summ.evaluation import charts, wording
+from ray_summ.evaluation import charts, formatting
 from ray_summ.evaluation.report import Report
 from ray_summ.evaluation.tally import Tally
 from ray_summ.summary import Explanation
@@ -29,12 +29,12 @@ def render_page(
         lstrip_blocks=True,
     )
     environment.filters.update(
-        metric=wording.metric_name,
-        figure=wording.figure,
-        duration=wording.duration,
-        p_value=wording.p_value,
-        counts=wording.counts,
-        plural=wording.plural,
+        metric=formatting.metric_name,
+        figure=formatting.figure,
+        duration=formatting.duration,
+        p_value=formatting.p_value,
+        counts=formatting.counts,
+        plural=formatting.plural,
         moment=lambda time: f"{datetime.fromisoformat(time):%d %b %Y, %H:%M %Z}".lstrip("0"),
     )
     insights = (
@@ -48,5 +48,5 @@ def render_page(
         examples=tally.examples,
         insights=list(islice(insights, _EXPLAINED)),
         charts=charts,
-        significance=wording.SIGNIFICANCE,
+        significance=formatting.SIGNIFICANCE,
     )

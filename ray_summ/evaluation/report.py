@@ -7,7 +7,7 @@ from typing import Any
 
 from ray_summ.evaluation import distribution, scoring
 from ray_summ.evaluation.distribution import Distribution
-from ray_summ.evaluation.examples import label
+from ray_summ.evaluation.excerpts import label
 from ray_summ.evaluation.scoring import METRICS, Score
 from ray_summ.evaluation.tally import Tally
 from ray_summ.version import __version__

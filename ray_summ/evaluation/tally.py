@@ -13,10 +13,10 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from ray_summ.arrays import Floats, Ints, bounds_of, owners, sums
-from ray_summ.evaluation import examples
+from ray_summ.evaluation import excerpts
 from ray_summ.evaluation.baseline import lead3
 from ray_summ.evaluation.distribution import Distribution
-from ray_summ.evaluation.examples import Example, label
+from ray_summ.evaluation.excerpts import Example, label
 from ray_summ.evaluation.scoring import (
     MAX_CHARACTER_PRODUCT,
     METRICS,
@@ -138,7 +138,7 @@ class Tally:
             ),
             methods=_few(Counter(label(summary.method) for summary in written)),
             failures=_failures(ids, summaries),
-            examples=examples.pick(
+            examples=excerpts.pick(
                 list(compress(ids, good)),
                 written,
                 sources,
@@ -161,7 +161,7 @@ class Tally:
             positions=tuple(map(operator.add, self.positions, other.positions)),
             methods=_few(_added(self.methods, other.methods)),
             failures=_few(_added(self.failures, other.failures)),
-            examples={group: examples.lowest(group, rows) for group, rows in shown.items()},
+            examples={group: excerpts.lowest(group, rows) for group, rows in shown.items()},
         )
 
     def to_json(self) -> bytes:

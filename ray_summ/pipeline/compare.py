@@ -3,20 +3,21 @@
 import random
 import time
 from contextlib import suppress
+from typing import Any
 
 from tqdm import tqdm
 
 from ray_summ.errors import UserError
 from ray_summ.evaluation import Trial, comparison_table
-from ray_summ.memory import tune_memory
-from ray_summ.methods import METHODS, Recipe, recipe
-from ray_summ.pipeline.account import list_failures
-from ray_summ.pipeline.plan import split_all
-from ray_summ.pipeline.rows import Columns, Failures, Rows
-from ray_summ.pipeline.settings import Comparison
-from ray_summ.pipeline.task import check_takes_query
-from ray_summ.pipeline.worker import guarded, strings
+from ray_summ.methods import METHODS, Method, MethodConfig, configure, find_method
+from ray_summ.pipeline.options import Comparison
+from ray_summ.pipeline.summarize.columns import Columns, Failures, Rows
+from ray_summ.pipeline.summarize.console import list_failures
+from ray_summ.pipeline.summarize.shards import split_all
+from ray_summ.pipeline.summarize.task import check_takes_query
+from ray_summ.pipeline.summarize.worker import guarded, strings
 from ray_summ.storage.inputs import list_inputs
+from ray_summ.system.memory import tune_memory
 
 _PIECE_BYTES = 1 << 20
 _LEAST_BYTES = 64 << 20
@@ -24,7 +25,7 @@ _LEAST_BYTES = 64 << 20
 
 
 def compare(choices: Comparison) -> str:
-    recipes = _recipes(choices)
+    configs = _configs(choices)
     named = {
         "text": choices.text_column,
         "reference": choices.reference_column,
@@ -34,12 +35,12 @@ def compare(choices: Comparison) -> str:
         choices, Columns.choose(named, ["text"], query=choices.query)
     )
     tune_memory()  # The speeds are to be those of a job.
-    trials = [_trial(chosen, rows) for chosen in tqdm(recipes, disable=None, leave=False)]
+    trials = [_trial(chosen, rows) for chosen in tqdm(configs, disable=None, leave=False)]
     table = comparison_table(trials, strings(rows["text"]), rows["reference"], corpus_rows)
     return f"{table}\n\n{list_failures(failures)}" if failures else table
 
 
-def _recipes(choices: Comparison) -> list[Recipe]:
+def _configs(choices: Comparison) -> list[MethodConfig]:
     """The model and each setting go to the methods that have a use for them."""
     # A method that runs someone else's model has to be asked for, as it may download one.
     own = [name for name, entry in METHODS.items() if entry.network or not entry.uses_model]
@@ -47,23 +48,29 @@ def _recipes(choices: Comparison) -> list[Recipe]:
     for method in choices.method or own:
         for model in (None, choices.model):
             with suppress(UserError):
-                models[method] = recipe(method, model).model
+                models[method] = configure(method, model).model
         if choices.method and method not in models:
-            recipe(method, choices.model)  # Raises, with the reason.
+            configure(method, choices.model)  # Raises, with the reason.
     if choices.model and not any(models.values()):
         # Raises, with the reason.
-        recipe(max(models, key=lambda method: METHODS[method].uses_model), choices.model)
+        configure(max(models, key=lambda method: find_method(method).uses_model), choices.model)
     asked = choices.query is not None or choices.query_column
-    if asked and not any(METHODS[method].uses_query for method in models):
+    if asked and not any(find_method(method).uses_query for method in models):
         check_takes_query(min(models))
     settings = choices.method_settings()
-    known = {method: settings.keys() & METHODS[method].settings.model_fields for method in models}
+    known = {method: _in_effect(find_method(method), settings) for method in models}
     if unused := set(settings).difference(*known.values()):
-        raise UserError(f"None of these methods has the setting {min(unused)}.")
+        raise UserError(f"None of these methods has a use for the setting {min(unused)}.")
     return [
-        recipe(method, model, **{name: settings[name] for name in known[method]})
+        configure(method, model, **{name: settings[name] for name in known[method]})
         for method, model in models.items()
     ]
+
+
+def _in_effect(entry: Method, settings: dict[str, Any]) -> set[str]:
+    kind = entry.settings_class()
+    own = {name: value for name, value in settings.items() if name in kind.model_fields}
+    return own.keys() - kind.parse(own).unused()
 
 
 def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]:
@@ -90,7 +97,7 @@ def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]
     return Rows(read.carried.take(chosen), cells), corpus_rows, failures
 
 
-def _trial(chosen: Recipe, rows: Rows) -> Trial:
+def _trial(chosen: MethodConfig, rows: Rows) -> Trial:
     summarizer, texts = chosen.load(), rows["text"]
     queries = rows.cells.get("query") if summarizer.uses_query else None
     guarded(summarizer, texts[:2], queries and queries[:2])  # What loads at first use is not timed.

@@ -6,12 +6,12 @@ from typing import Any
 import pyarrow as pa
 from ray.data import Dataset
 
-from ray_summ.methods import DEFAULT_METHOD, METHODS, Recipe, recipe
-from ray_summ.pipeline import actors
-from ray_summ.pipeline.parts import summary_columns
-from ray_summ.pipeline.rows import Columns, carried_name
-from ray_summ.pipeline.task import check_takes_query, summarizer_of
-from ray_summ.pipeline.worker import guarded
+from ray_summ.methods import DEFAULT_METHOD, MethodConfig, configure
+from ray_summ.pipeline.summarize import actors
+from ray_summ.pipeline.summarize.columns import Columns, carried_name
+from ray_summ.pipeline.summarize.parts import summary_columns
+from ray_summ.pipeline.summarize.task import check_takes_query, summarizer_of
+from ray_summ.pipeline.summarize.worker import guarded
 from ray_summ.storage import inputs
 
 _BATCH_SECONDS = 2
@@ -35,13 +35,13 @@ def summarize_dataset(
 
     An input column with one of those names gets the prefix "input_". `settings` are the method's.
     """
-    chosen = recipe(method, model, **settings)
+    chosen = configure(method, model, **settings)
     if query is not None or query_column:
         check_takes_query(method)
     columns = Columns.choose({"text": text_column, "query": query_column}, ["text"], query=query)
     if schema := dataset.schema(fetch_if_missing=False):
         inputs.resolve(schema.names, columns.required.values(), where="The dataset")
-    usual = _BATCH_SECONDS * METHODS[method].words_per_second // _ARTICLE_WORDS
+    usual = _BATCH_SECONDS * chosen.entry.words_per_second // _ARTICLE_WORDS
     rows = batch_size or min(max(usual, _BATCH_ROWS[0]), _BATCH_ROWS[1])
     # Ray packs small files into one block, which a single worker would then get.
     blocks = dataset.repartition(target_num_rows_per_block=rows)
@@ -58,7 +58,7 @@ def summarize_dataset(
     )
 
 
-def _off_gpu(chosen: Recipe) -> Recipe:
+def _off_gpu(chosen: MethodConfig) -> MethodConfig:
     """Ray leaves every GPU visible to a task that was given none."""
     if getattr(chosen.settings, "device", None) != "auto":
         return chosen
@@ -66,7 +66,7 @@ def _off_gpu(chosen: Recipe) -> Recipe:
     return replace(chosen, settings=settings, signature=f"{chosen.signature} on cpu")
 
 
-def _summarize(batch: pa.Table, chosen: Recipe, columns: Columns) -> pa.Table:
+def _summarize(batch: pa.Table, chosen: MethodConfig, columns: Columns) -> pa.Table:
     found = inputs.resolve(batch.column_names, columns.required.values(), where="The dataset")
     cells = {role: inputs.texts(batch[found[name]]) for role, name in columns.required.items()}
     queries = columns.queries(cells.get("query"), len(batch))

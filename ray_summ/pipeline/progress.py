@@ -7,9 +7,9 @@ from typing import Self
 
 from tqdm import tqdm
 
-from ray_summ.evaluation.wording import duration, plural, printable
-from ray_summ.pipeline.plan import Shard
-from ray_summ.pipeline.worker import Result
+from ray_summ.evaluation.formatting import duration, plural, printable
+from ray_summ.pipeline.summarize.shards import Shard
+from ray_summ.pipeline.summarize.worker import Result
 
 _LINE_SECONDS = 30
 _BAR = " {percentage:3.0f}% |{bar}| {desc}"

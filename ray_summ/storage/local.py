@@ -12,7 +12,7 @@ from stat import S_ISREG
 from typing import Any, BinaryIO
 
 from ray_summ.errors import UserError
-from ray_summ.storage.base import Entry, FileChanged, Skip, Store, StoreError, Unreadable
+from ray_summ.storage.store import Entry, FileChanged, Skip, Store, StoreError, Unreadable
 
 # How a network mount fails while its server is away.
 _TRANSIENT = {errno.EAGAIN, errno.EHOSTDOWN, errno.EIO, errno.ESTALE, errno.ETIMEDOUT}

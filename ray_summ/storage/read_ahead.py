@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ray_summ.storage.base import Range
+from ray_summ.storage.store import Range
 
 MIN_REQUEST_BYTES = 1 << 20
 MAX_REQUEST_BYTES = 16 << 20

@@ -13,9 +13,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 from botocore.exceptions import ClientError
 
-from ray_summ.storage.base import Entry, FileChanged, Range, Skip, Store, StoreError, Unreadable
 from ray_summ.storage.read_ahead import ReadAhead
 from ray_summ.storage.s3_client import BROKEN_DOWNLOAD, checksum, code_of, explained, server
+from ray_summ.storage.store import Entry, FileChanged, Range, Skip, Store, StoreError, Unreadable
 
 _KEYS_PER_REQUEST = 1000
 _PRUNED_AT_ONCE = 200

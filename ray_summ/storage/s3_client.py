@@ -14,7 +14,7 @@ import botocore.session
 from botocore import exceptions, handlers
 from botocore.config import Config
 
-from ray_summ.storage.base import FileChanged, StoreError, Unreadable
+from ray_summ.storage.store import FileChanged, StoreError, Unreadable
 
 BROKEN_DOWNLOAD = (
     exceptions.IncompleteReadError,

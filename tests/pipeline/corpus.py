@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import ray_summ
-from ray_summ.pipeline.job import run
-from ray_summ.pipeline.settings import SummarizeJob
-from ray_summ.storage.store import open_store
+from ray_summ.pipeline.options import SummarizeJob
+from ray_summ.pipeline.summarize.job import run
+from ray_summ.storage.locations import open_store
 
 MAX_WORDS = 20
 _WORDS = "river council harbour budget storm bridge school market train farm vote court".split()  # noqa: SIM905

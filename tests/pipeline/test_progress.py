@@ -3,7 +3,7 @@ import time
 from types import SimpleNamespace
 
 from ray_summ.pipeline import progress
-from ray_summ.pipeline.worker import Result
+from ray_summ.pipeline.summarize.worker import Result
 
 
 def watch(seconds):

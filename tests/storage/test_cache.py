@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from ray_summ import UserError
+from ray_summ.storage.locations import open_store
 from ray_summ.storage.output import cache
 from ray_summ.storage.output.cache import Index, Recall, cache_bytes, fingerprint
-from ray_summ.storage.store import open_store
 
 
 @pytest.mark.parametrize("spill_bytes", [0, 1 << 30])

@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from ray_summ.storage import s3
-from ray_summ.storage.store import StoreError, open_store
+from ray_summ.storage.locations import open_store
+from ray_summ.storage.store import StoreError
 from tests.s3_proxy import refusal
 from tests.s3_server import SECRET_KEY, use_endpoint
 

@@ -8,7 +8,8 @@ import threading
 import pytest
 
 from ray_summ import UserError
-from ray_summ.storage.store import FileChanged, StoreError, open_store
+from ray_summ.storage.locations import open_store
+from ray_summ.storage.store import FileChanged, StoreError
 
 
 @pytest.fixture
@@ -161,7 +162,7 @@ def test_a_bad_uri_is_refused_without_repeating_it(uri):
 
 def test_a_local_store_does_not_import_boto3():
     code = (
-        "import sys; from ray_summ.storage.store import open_store; open_store('.'); "
+        "import sys; from ray_summ.storage.locations import open_store; open_store('.'); "
         "sys.exit('botocore' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

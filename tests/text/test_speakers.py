@@ -7,7 +7,7 @@ import pytest
 
 import ray_summ
 from ray_summ.text import parse
-from tests.extractive.samples import needs_parser
+from tests.methods.classical.samples import needs_parser
 
 SAID = {
     "Ann Lee": [

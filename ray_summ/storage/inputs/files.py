@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from ray_summ.errors import UserError
-from ray_summ.storage.base import Entry, Range, Store
+from ray_summ.storage.store import Entry, Range, Store
 
 FORMATS = {
     **dict.fromkeys(["parquet", "parq", "pq", ""], "parquet"),  # Athena and Hive add no extension.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ray_summ.errors import UserError
 from ray_summ.storage.inputs.files import FORMATS, InputFile
-from ray_summ.storage.store import normalize, open_store
+from ray_summ.storage.locations import normalize, open_store
 
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = re.compile(

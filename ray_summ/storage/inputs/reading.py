@@ -7,13 +7,13 @@ from types import ModuleType
 
 import pyarrow as pa
 
-from ray_summ.storage.base import FileChanged, Unreadable
 from ray_summ.storage.inputs import delimited, json_lines, parquet, plain_text
 from ray_summ.storage.inputs.cells import plain, resolve
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
 from ray_summ.storage.inputs.listing import list_inputs
 from ray_summ.storage.inputs.streams import NOT_UTF8
 from ray_summ.storage.local import explained
+from ray_summ.storage.store import FileChanged, Unreadable
 
 DEFAULT_ID = "__default_id__"
 """A column that any file can be asked for: each row's file and place, however the file is split."""

@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from ray_summ.storage.base import Range
 from ray_summ.storage.inputs import sequential
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, remembered
+from ray_summ.storage.store import Range
 
 MAX_ROW_BYTES = 256 << 20
 """Far past the longest text that a method accepts, so that a long one fails in its own row."""

@@ -20,10 +20,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ray_summ.arrays import Ints, bounds_of
-from ray_summ.storage.base import Unreadable
-from ray_summ.storage.output.rows import Damaged
-from ray_summ.storage.store import FileChanged, Store, StoreError
-from ray_summ.storage.threads import concurrently
+from ray_summ.storage.concurrency import concurrently
+from ray_summ.storage.output.row_files import Damaged
+from ray_summ.storage.store import FileChanged, Store, StoreError, Unreadable
 
 VERSION = 2
 FINGERPRINT_BYTES = 16

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ray_summ.errors import UserError
+from ray_summ.storage.concurrency import concurrently
+from ray_summ.storage.local import LocalStore
 from ray_summ.storage.output import names
 from ray_summ.storage.output.manifest import Manifest, Published
 from ray_summ.storage.output.names import DOCUMENTS, MANIFEST, STAGED, Part
-from ray_summ.storage.output.rows import Damaged, describe, is_whole
-from ray_summ.storage.store import Entry, LocalStore, Store
-from ray_summ.storage.threads import concurrently
+from ray_summ.storage.output.row_files import Damaged, describe, is_whole
+from ray_summ.storage.store import Entry, Store
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Output:
         found = self.store.list(skip=lambda name: name.endswith(".DS_Store"))
         return {entry.name: entry for entry in found}
 
-    def survey(self) -> "Contents":
+    def scan(self) -> "Contents":
         """Refuses a folder that holds anything that the job did not write."""
         entries = self.entries()
         manifest = Manifest.load(self.store) if MANIFEST in entries else None

@@ -9,7 +9,7 @@ run that put it there.
 import re
 from typing import NamedTuple, Self
 
-from ray_summ.storage.claim import LOCK
+from ray_summ.storage.locking import LOCK
 
 MANIFEST, REPORT, PAGE = "manifest.json", "report.json", "report.html"
 WORK, STAGED = "_work/", "_staged/"

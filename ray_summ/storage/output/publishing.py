@@ -15,15 +15,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ray_summ.errors import UserError
-from ray_summ.signals import signals_deferred
-from ray_summ.storage.claim import LOCK, Busy, Claim
+from ray_summ.storage.concurrency import concurrently
+from ray_summ.storage.locking import LOCK, Busy, Claim
 from ray_summ.storage.output import names
 from ray_summ.storage.output.contents import Contents
 from ray_summ.storage.output.manifest import Manifest, Published
 from ray_summ.storage.output.names import DOCUMENTS, MANIFEST, STAGED, WORK
 from ray_summ.storage.output.swap import make_like, swap_in
 from ray_summ.storage.store import Entry, StoreError
-from ray_summ.storage.threads import concurrently
+from ray_summ.system.signals import signals_deferred
 
 if TYPE_CHECKING:
     from ray_summ.storage.s3 import S3Store

@@ -2,7 +2,7 @@ import pytest
 
 from ray_summ import UserError
 from ray_summ.storage.inputs import list_inputs
-from ray_summ.storage.store import open_store
+from ray_summ.storage.locations import open_store
 
 
 def fill(uri, *names, data=b"x"):

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ray_summ.pipeline.job import run
-from ray_summ.pipeline.settings import SummarizeJob
+from ray_summ.pipeline.options import SummarizeJob
+from ray_summ.pipeline.summarize.job import run
 from ray_summ.storage import read_ahead
 from ray_summ.storage.inputs import (
     CorruptInput,
@@ -25,7 +25,8 @@ from ray_summ.storage.inputs import (
     split,
 )
 from ray_summ.storage.inputs.parquet.footer import footer_of
-from ray_summ.storage.store import StoreError, open_store
+from ray_summ.storage.locations import open_store
+from ray_summ.storage.store import StoreError
 from tests.s3_proxy import refusal
 
 MIB = 1 << 20

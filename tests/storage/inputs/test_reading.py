@@ -22,7 +22,8 @@ from ray_summ.storage.inputs import (
     split,
     streams,
 )
-from ray_summ.storage.store import FileChanged, open_store
+from ray_summ.storage.locations import open_store
+from ray_summ.storage.store import FileChanged
 
 WORDS = [
     "rain",

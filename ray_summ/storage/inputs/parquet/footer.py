@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ray_summ.arrays import Ints, bounds_of
-from ray_summ.storage.base import Range
 from ray_summ.storage.inputs.cells import plain
 from ray_summ.storage.inputs.files import InputFile
 from ray_summ.storage.read_ahead import ReadAhead
+from ray_summ.storage.store import Range
 
 _BUFFER_BYTES = 1 << 20
 

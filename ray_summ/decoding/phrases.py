@@ -1,0 +1,31 @@
+"""A content selector's likeliest words, as phrases."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+import numpy as np
+from torch import Tensor
+
+from ray_summ.arrays import owners
+from ray_summ.text import Documents
+from ray_summ.text.documents import Span
+
+
+def phrases(
+    documents: Documents, copied: Tensor, threshold: float, max_words: int
+) -> list[list[list[Span]]]:
+    """For each text, the runs of likely words: one line for each sentence that has any.
+
+    `copied` is each token's logit of being in a copied span.
+    """
+    chances, sentence_of = copied.sigmoid().cpu().numpy(), owners(documents.sentence_tokens)
+
+    def lines(first: int, last: int) -> Iterator[list[Span]]:
+        best = first + np.argsort(-chances[first:last], kind="stable")[:max_words]
+        tokens = np.sort(best[chances[best] >= min(threshold, chances[best[0]])])
+        for _, line in groupby(tokens, sentence_of.__getitem__):
+            kept = np.array(list(line))
+            runs = np.split(kept, np.flatnonzero(np.diff(kept) > 1) + 1)
+            yield [documents.span(run[0], run[-1] + 1) for run in runs]
+
+    return [list(lines(first, last)) for first, last in pairwise(documents.text_tokens)]

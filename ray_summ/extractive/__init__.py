@@ -1,1 +1,0 @@
-"""Methods that need no training, one to a file."""

@@ -1,0 +1,135 @@
+"""Which sentences are statements that can stand in a summary."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
+from ray_summ.grounding.frames import framed
+from ray_summ.grounding.layout import Layout
+from ray_summ.text import Documents, english
+from ray_summ.text.language import ENGLISH_STOP_WORDS, words
+from ray_summ.text.ngrams import Ngrams
+
+_LEAST_WORDS = 5
+_LONGEST_LABEL = 10
+_PAGE_TALK = ("click here", "scroll down", "we use cookies", "this site uses cookies")
+_LONGEST_SUBJECT = 12
+_POSITIONS = words("left right centre center above below")
+_POSES = words("celebrates poses reacts gestures smiles applauds")
+_LEAST_SPOKEN_TERMS = 4
+_DISFLUENCIES = words("uh um erm hmm inaudible crosstalk {")
+
+
+def usable(documents: Documents, ngrams: Ngrams, layout: Layout, max_words: int) -> Bools:
+    """The sentences that can stand in a summary: statements, outside anyone's longer quotation."""
+    stops = layout.stops
+    stated = (stops < documents.sentence_tokens[1:]) & ~layout.questions
+    stated &= ~documents.among({"…"}).take(stops, mode="clip")
+    stated &= ~documents.among({":", ";", ","})[stops - 1]
+    unquoted = documents.statement_sums(ngrams.scored & ~documents.in_quotes)
+    return (
+        stated
+        & (_count(documents, {'"'}) % 2 == 0)
+        & ~documents.quoted
+        & ~fragments(documents, layout)
+        & ~_captions(documents)
+        & ~_scenes(documents, layout)
+        & ~_titles(documents)
+        & ~layout.bylines
+        & ~_page_talk(documents)
+        & ~_small_talk(documents, ngrams)
+        & (unquoted >= 2)
+        & (documents.statement_sums(ngrams.scored) >= _LEAST_WORDS)
+        & (documents.sentence_words <= 2 * max_words)
+    )
+
+
+def _captions(documents: Documents) -> Bools:
+    """Sentences after a label with no verb, as in "Home at last: The ...".
+
+    A text full of them is a transcript.
+    """
+    firsts, bounds = documents.sentence_tokens[:-1], documents.text_sentences
+    ends = next_marked(documents.among({":"}), firsts)
+    near = ends < np.minimum(firsts + _LONGEST_LABEL, documents.sentence_tokens[1:])
+    speaker = (documents.speaker_words > 0) & ~documents.small()[ends - 1]
+    labelled = near & documents.capital[firsts] & ~speaker
+    for sentence in np.flatnonzero(labelled & (ends > firsts + 1)):
+        label = documents.forms_between(firsts[sentence], ends[sentence])
+        labelled[sentence] = not any(map(english.may_be_finite, label))
+    return labelled & _exceptional(labelled, bounds)
+
+
+def _scenes(documents: Documents, layout: Layout) -> Bools:
+    """Lines that tell a photograph in the present tense, as "Ann Lee (left) scores." does."""
+    bounds, alone = documents.sentence_tokens, layout.opens_line & layout.ends_line
+    cues = np.flatnonzero(documents.among(_POSITIONS | _POSES))
+    sentences = documents.sentences_at(cues)
+    scenes = np.zeros(len(alone), bool)
+    for at, sentence in np.stack([cues, sentences], 1)[alone[sentences]].tolist():
+        if not 0 < at - bounds[sentence] <= _LONGEST_SUBJECT or at + 5 > bounds[sentence + 1]:
+            continue
+        *subject, previous = documents.forms_between(bounds[sentence], at)
+        cue, following, verb, *rest = documents.forms_between(at, at + 5)
+        if cue in _POSES:
+            told = following in ("after", "with", "during", "for", "scoring")
+        else:
+            present = verb.endswith("s") and verb.isalpha() and not english.may_be_finite(verb)
+            told = previous + following == "()" and (present or (verb, rest[1]) == ("is", "by"))
+        scenes[sentence] |= told and not any(map(english.may_be_finite, [*subject, previous]))
+    return scenes
+
+
+def _page_talk(documents: Documents) -> Bools:
+    """Sentences that say "click here", "scroll down" or "we use cookies"."""
+    cues = np.flatnonzero(documents.among({"click", "scroll", "cookies"})).tolist()
+    around = ((at, " ".join(documents.forms_between(max(at - 3, 0), at + 2))) for at in cues)
+    found = [at for at, near in around if any(phrase in near for phrase in _PAGE_TALK)]
+    return np.diff(np.searchsorted(found, documents.sentence_tokens)) > 0
+
+
+def _small_talk(documents: Documents, ngrams: Ngrams) -> Bools:
+    """What a speaker says that has little content, hesitates or holds a transcriber's mark."""
+    spoken = documents.speaker_words > 0
+    if not spoken.any():
+        return spoken
+    content = documents.statement_sums(ngrams.scored & ~documents.among(ENGLISH_STOP_WORDS))
+    return spoken & ((content < _LEAST_SPOKEN_TERMS) | (_count(documents, _DISFLUENCIES) > 0))
+
+
+def _titles(documents: Documents) -> Bools:
+    """Sentences with a capital on every word that could be a verb, as headings and credits have."""
+    joining = documents.among(english.ARTICLES | english.PREPOSITIONS | {"and", "or"})
+    small = documents.small() & ~joining
+    bounds = documents.sentence_tokens
+    titled = documents.capital[bounds[:-1]] & (sums(small, bounds) == 0)
+    return titled & _exceptional(titled, documents.text_sentences)
+
+
+def _exceptional(marked: Bools, bounds: Ints) -> Bools:
+    """For each sentence, whether under a quarter of those in its text are marked."""
+    return (4 * sums(marked, bounds) < np.diff(bounds))[owners(bounds)]
+
+
+def fragments(documents: Documents, layout: Layout) -> Bools:
+    """The sentences that are broken, or say something else, without what stands before them."""
+    unbalanced = _count(documents, {"("}) != _count(documents, {")"})
+    return unbalanced | _headless(documents) | framed(documents, layout)
+
+
+def _count(documents: Documents, forms: Iterable[str]) -> Ints:
+    return sums(documents.among(forms), documents.sentence_tokens)
+
+
+def _headless(documents: Documents) -> Bools:
+    """Sentences that begin in their middle, as a stray line break or a quoted mail leaves them."""
+    firsts = np.minimum(documents.statement_starts, documents.sentence_tokens[1:] - 1)
+    bounds, texts = documents.text_sentences, owners(documents.text_sentences)
+    capitalised = 2 * sums(documents.capital[firsts], bounds) > np.diff(bounds)
+    headless = documents.among({",", ";", ":", ")", "'s", ">"})[firsts]
+    small = documents.small()[firsts] & capitalised[texts]
+    for sentence in np.flatnonzero(small):
+        word = slice(*documents.span(firsts[sentence], firsts[sentence] + 1))
+        headless[sentence] = documents.texts[texts[sentence]][word].islower()  # Not "iPhone".
+    return headless

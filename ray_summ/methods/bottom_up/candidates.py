@@ -1,0 +1,89 @@
+"""The copy mask of grounded decoding: each text's best sentences, with their compressions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ray_summ.arrays import Bools, Floats, Ints, next_marked, padded
+from ray_summ.grounding.compressions import Compression, Compressor
+from ray_summ.grounding.layout import Layout
+from ray_summ.grounding.statements import usable
+from ray_summ.methods.bottom_up.expected_rouge import Predictions
+from ray_summ.methods.bottom_up.settings import BottomUpSettings
+from ray_summ.text import Documents
+from ray_summ.text.ngrams import Ngrams
+
+# The candidates need hold only this many times the words that the summary is expected to have.
+_CHOICE = 7
+# Candidates may lean on sentences that did not pass. If the rest hold under this many times those
+# words, the next best take their places, up to _ROUNDS times.
+_LEAST_CHOICE, _ROUNDS = 2, 8
+
+
+@dataclass(frozen=True)
+class Candidates:
+    sentences: Ints
+    """(B, S) in source order."""
+    real: Bools
+    compressions: list[Compression]
+    """Those of each text lie together."""
+    leads: Ints
+    """(B,) the sentence that opens each text, after any headline or byline."""
+    layout: Layout
+
+
+def find_candidates(
+    documents: Documents, ngrams: Ngrams, predictions: Predictions, settings: BottomUpSettings
+) -> Candidates:
+    layout = Layout(documents)
+    standing = usable(documents, ngrams, layout, settings.max_words)
+    scores = np.where(standing, predictions.sentence_scores(documents), -1)
+    leads, enough = _leads(documents, layout, standing), _CHOICE * predictions.reference_words
+    compressor = Compressor(
+        documents, ngrams, predictions.could_stop, layout.stops, leads, settings.shorten_sentences
+    )
+    for _ in range(_ROUNDS):
+        sentences, real = _best(scores, documents, leads, enough, settings)
+        live = compressor.reachable(sentences, real)
+        words = (documents.sentence_words[sentences] * live).sum(1)
+        starved = words < _LEAST_CHOICE * predictions.reference_words
+        if not (replaced := real & ~live & starved[:, None]).any():
+            break
+        scores[sentences[replaced]] = -1
+    compressions = [
+        compression
+        for text, slot, sentence in np.stack([*live.nonzero(), sentences[live]], 1).tolist()
+        for compression in compressor.compressions(text, slot, sentence)
+    ]
+    # A text with nothing usable keeps one slot, so that attention has somewhere to go.
+    sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
+    real[:, 0] = True
+    return Candidates(sentences, real, compressions, leads, layout)
+
+
+def _leads(documents: Documents, layout: Layout, standing: Bools) -> Ints:
+    """A dialogue opens on greetings, so its lead is its first statement."""
+    first = next_marked(standing, layout.leads)
+    spoken = (documents.speaker_words[layout.leads] > 0) & (first < documents.text_sentences[1:])
+    return np.where(spoken, first, layout.leads)
+
+
+def _best(
+    scores: Floats, documents: Documents, leads: Ints, enough: Floats, settings: BottomUpSettings
+) -> tuple[Ints, Bools]:
+    """Each text's best sentences, until those that fit have `enough` words.
+
+    The lead passes beyond that, as the others may all lean on it. A negative score never passes.
+    They are in source order, and padded.
+    """
+    index, real = padded(documents.text_sentences)
+    table = np.where(real, scores[index], -1)
+    order = np.argsort(-table, 1, kind="stable")[:, : settings.candidates]
+    best = np.take_along_axis(index, order, 1)
+    words = documents.line_words[best]
+    words[words > settings.max_words] = 0
+    passed = np.take_along_axis(table, order, 1) >= 0
+    passed &= (words.cumsum(1) - words < enough[:, None]) | (best == leads[:, None])
+    sentences = np.sort(np.where(passed, best, len(scores)), 1)
+    passed = sentences < len(scores)
+    return sentences * passed, passed

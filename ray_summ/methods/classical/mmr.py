@@ -1,0 +1,54 @@
+"""Maximal marginal relevance (Carbonell and Goldstein 1998): relevant, and unlike those chosen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from ray_summ.arrays import Floats, Ints
+from ray_summ.methods.classical.sentence_ranker import (
+    Line,
+    ScoreSettings,
+    SentenceRanker,
+    is_full,
+    shortlists,
+    whole,
+)
+from ray_summ.methods.classical.tfidf import Vectors
+
+_CANDIDATES = 300
+
+
+class MmrSettings(ScoreSettings):
+    relevance: float = Field(0.7, ge=0, le=1)
+    """MMR's lambda: 1 ranks by relevance alone, and less gives more weight to novelty."""
+
+
+class Mmr(SentenceRanker[MmrSettings]):
+    def choose(
+        self, vectors: Vectors, scores: Floats, row: int, ranked: Iterator[int]
+    ) -> list[Line]:
+        documents, settings = vectors.documents, self.settings
+        chosen: list[int] = []
+        for sentences, budget in shortlists(documents, ranked, _CANDIDATES, settings.max_words):
+            words, similarity = documents.line_words[sentences], vectors.similarity(sentences)
+            picks = select(scores[sentences], similarity, words, budget, settings.relevance)
+            chosen.extend(sentences[picks])
+        return whole(documents, chosen)
+
+
+def select(
+    relevance: Floats, similarity: Floats, words: Ints, budget: int, weight: float
+) -> list[int]:
+    """Indexes in the order chosen. `weight` is the paper's lambda."""
+    chosen: list[int] = []
+    closest = np.zeros(len(words))
+    left, room = words <= budget, budget
+    while left.any() and not is_full(room, budget):
+        best = int(np.where(left, weight * relevance - (1 - weight) * closest, -np.inf).argmax())
+        chosen.append(best)
+        closest = np.maximum(closest, similarity[best])
+        room -= words[best]
+        left &= words <= room
+        left[best] = False
+    return chosen

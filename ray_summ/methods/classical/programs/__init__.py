@@ -1,0 +1,1 @@
+"""The integer programs of `ilp`, `compress` and `extract-compress`."""

@@ -1,0 +1,118 @@
+"""What the methods that score sentences share: which may be chosen, and how many at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from ray_summ.arrays import Bools, Floats, Ints, owners, places, sums
+from ray_summ.methods.classical.duplicates import distinct
+from ray_summ.methods.classical.tfidf import Vectors, rescale, vectorize
+from ray_summ.settings import MethodSettings
+from ray_summ.summarizer import Summarizer
+from ray_summ.summary import Summary, assemble
+from ray_summ.text import Documents
+from ray_summ.text.documents import Span
+from ray_summ.text.language import BACK_REFERENCES
+
+Line = Sequence[Span]
+"""What a summary keeps of one sentence."""
+
+_FEWEST_TERMS = 3
+
+
+class ScoreSettings(MethodSettings):
+    position: float = Field(1.0, ge=0, le=100)
+    """How much early sentences are favoured: 0 not at all, 1 up to twice the score."""
+
+
+S = TypeVar("S", bound=ScoreSettings)
+
+
+class SentenceRanker(Summarizer[S]):
+    """Scores every sentence of a batch at once, then chooses text by text."""
+
+    uses_query = True
+    longest: ClassVar[int] = 1
+    """The longest candidate, as a multiple of `max_words`."""
+
+    def score(self, vectors: Vectors) -> Floats:
+        return vectors.relevance()
+
+    def choose(
+        self, vectors: Vectors, scores: Floats, row: int, ranked: Iterator[int]
+    ) -> list[Line]:
+        """One text's lines, in any order, from its candidates, the best first."""
+        return self._fill(vectors.documents, ranked)
+
+    def _fill(self, documents: Documents, ranked: Iterator[int]) -> list[Line]:
+        chosen, room = [], self.settings.max_words
+        for sentence in ranked:
+            if documents.line_words[sentence] <= room:
+                chosen.append(sentence)
+                room -= documents.line_words[sentence]
+                if is_full(room, self.settings.max_words):
+                    break
+        return whole(documents, chosen)
+
+    def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        vectors = vectorize(documents, queries)
+        scores = self.score(vectors) * (1 + self.settings.position * vectors.earliness())
+        # Rounded, so that scores which are equal on paper tie, and the earlier sentence wins.
+        scores = rescale(scores, documents.text_sentences).round(9)
+        texts = owners(documents.text_sentences)
+        order = np.lexsort((-scores, texts))
+        order = order[self._candidates(vectors)[order]]
+        bounds = np.searchsorted(texts[order], range(len(queries) + 1))
+        summaries = []
+        for row, text in enumerate(documents.texts):
+            ranked = order[bounds[row] : bounds[row + 1]].tolist()
+            lines = self.choose(vectors, scores, row, distinct(documents, ranked))
+            # A program finds nothing to gain in a text with no term, such as one of stop words.
+            lines = lines or self._fill(documents, distinct(documents, ranked))
+            summaries.append(assemble(text, sorted(lines, key=lambda line: line[-1]), self.name))
+        return summaries
+
+    def _candidates(self, vectors: Vectors) -> Bools:
+        """The sentences that can be read out of context, or all if those are too few.
+
+        A piece of a quotation would lose its speaker, and "He" would point at the wrong man.
+        """
+        documents, limit = vectors.documents, self.settings.max_words
+        bounds, words = documents.text_sentences, documents.line_words
+        leans = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
+        leans &= (places(bounds) > 0) & (vectors.matches == 0)
+        sound = ~documents.quoted & ~leans & (np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS)
+        sound &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
+        too_few = sums(words * (sound & (words <= limit)), bounds) < limit / 4
+        return (sound | too_few[owners(bounds)]) & (words <= self.longest * limit)
+
+
+def is_full(room: int, budget: int) -> bool:
+    """Whether so little room is left that what still fits would be chosen for its brevity."""
+    return room <= min(0.3 * budget, 24)
+
+
+def whole(documents: Documents, sentences: Iterable[int]) -> list[Line]:
+    return [documents.line(sentence) for sentence in sentences]
+
+
+def shortlists(
+    documents: Documents, ranked: Iterator[int], size: int, budget: int
+) -> Iterator[tuple[Ints, int]]:
+    """The best `size` sentences, in the text's order, with the words that they may fill.
+
+    A long summary needs more to choose from. Those come as lists of under twice `size` that share
+    the budget, so that the work grows in proportion to it.
+    """
+    best: list[int] = []
+    total = 0
+    for sentence in ranked:
+        best.append(sentence)
+        total += documents.line_words[sentence]
+        if len(best) >= size and total >= 2 * budget:
+            break
+    if best:
+        for part in np.array_split(np.sort(best), max(1, len(best) // size)):
+            yield part, int(budget * documents.line_words[part].sum() // total)

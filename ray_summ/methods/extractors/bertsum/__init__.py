@@ -1,0 +1,1 @@
+"""BERTSUM: a pretrained encoder, fine-tuned to choose sentences."""

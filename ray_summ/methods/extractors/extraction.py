@@ -1,0 +1,55 @@
+"""The base of the methods whose network chooses whole sentences."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from ray_summ.arrays import Bools, Ints, ranges, sums
+from ray_summ.methods.extractors.sentence_model import SentenceModel
+from ray_summ.methods.extractors.settings import ExtractionSettings
+from ray_summ.methods.neural import NeuralSummarizer
+from ray_summ.nn.layers import tensor
+from ray_summ.summary import Summary, assemble
+from ray_summ.text import Documents
+from ray_summ.text.ngrams import Ngrams
+
+S = TypeVar("S", bound=ExtractionSettings)
+M = TypeVar("M", bound=SentenceModel)
+
+
+class Extraction(NeuralSummarizer[S, M]):
+    """Again and again takes the best sentence that fits and is no repeat."""
+
+    def decode(self, documents: Documents) -> list[Summary]:
+        encoded, ngrams = self.model.read(documents), Ngrams.of(documents)
+        count, longest = encoded.real.shape
+        sentences = (documents.text_sentences[:-1, None] + np.arange(longest)) * encoded.real
+        words, room = documents.line_words[sentences], np.full(count, self.settings.max_words)
+        taken, order = np.zeros_like(encoded.real), np.zeros((count, 0), np.int64)
+        for _ in range(self.settings.sentences):
+            new = self._is_new(documents, ngrams, sentences[taken])[sentences]
+            allowed = encoded.real & new & (words <= room[:, None])
+            if not len(going := np.flatnonzero(allowed.any(1))):
+                break
+            scores = self.model.scores(encoded, tensor(order, self.model.like)).float().cpu()
+            best = np.where(allowed, scores.numpy(), -np.inf).argmax(1)
+            order = np.column_stack([order, best])
+            taken[going, best[going]] = True
+            room[going] -= words[going, best[going]]
+        return [
+            assemble(text, map(documents.line, own[chosen]), self.name)
+            for text, own, chosen in zip(documents.texts, sentences, taken, strict=True)
+        ]
+
+    def _is_new(self, documents: Documents, ngrams: Ngrams, chosen: Ints) -> Bools:
+        """Whether each sentence has a word that the chosen ones lack, and no blocked trigram."""
+        bounds = documents.sentence_tokens
+        written = ranges(bounds[chosen], np.diff(bounds)[chosen])
+
+        def seen(grams: Ints) -> Bools:
+            return np.isin(grams, grams[written], kind="table")
+
+        new = sums(ngrams.scored & ~seen(ngrams.unigrams), bounds) > 0
+        if self.settings.block_trigrams:
+            new &= sums(seen(ngrams.trigrams), bounds) == 0
+        return new

@@ -1,0 +1,1 @@
+"""Networks that write word by word. What they write can be false."""

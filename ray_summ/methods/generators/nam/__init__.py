@@ -1,0 +1,1 @@
+"""ABS and ABS+: headlines from a feed-forward language model."""

@@ -1,0 +1,106 @@
+"""The base of the trained methods: puts a model on its device, and knows what it cannot read."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar, Generic, TypeVar
+
+import torch
+
+from ray_summ.arrays import sums
+from ray_summ.decoding.copy_mask import ContentSelector
+from ray_summ.nn.devices import choose_device, choose_dtype
+from ray_summ.nn.model import Model
+from ray_summ.nn.settings import NeuralSettings
+from ray_summ.nn.threads import one_thread
+from ray_summ.nn.vocabulary import UNKNOWN
+from ray_summ.settings import in_brackets
+from ray_summ.summarizer import Summarizer
+from ray_summ.summary import Summary
+from ray_summ.system.memory import release_memory, reserved_heap
+from ray_summ.text import Documents, parse
+from ray_summ.text.characters import IDEOGRAPH, LETTER
+from ray_summ.training.objective import Objective
+
+S = TypeVar("S", bound=NeuralSettings)
+M = TypeVar("M", bound=Model)
+
+# The share of a text's words that the vocabulary must have. Low enough for English jargon; other
+# languages in Latin letters share little more than names and short words with it.
+_READABLE = 0.65
+_BATCHES_BETWEEN_RELEASES = 48
+
+
+class NeuralSummarizer(Summarizer[S], Generic[S, M]):
+    """Subclass it as `NeuralSummarizer[YourSettings, YourModel]`, and write `decode`."""
+
+    objective: ClassVar[type[Objective] | None] = None
+    """What trains the network, unless a config names another. None is `references`."""
+    training_defaults: ClassVar[Mapping[str, Any]] = {}
+    """Where it needs other training settings than the usual ones."""
+    writes_words: ClassVar[bool] = False
+    """Whether the model's `generator` can write a summary word by word."""
+    batch_characters = 250_000
+
+    @one_thread()
+    def __init__(
+        self, settings: S, model: M, fallback: Summarizer | None = None, selector: Any = None
+    ) -> None:
+        """Takes over `model`. Texts in a language that it does not know go to `fallback`.
+
+        `selector` is the model that the setting of that name stands for.
+        """
+        super().__init__(settings)
+        settings.refuse(self.unused_with(model))
+        device = choose_device(settings.device)
+        self.model = model.eval().requires_grad_(False).to(device)
+        self.lower_precision(choose_dtype(settings.precision, device))
+        self.fallback = fallback
+        self.selector: ContentSelector | None = selector and selector.eval().to(device)
+        self._batches_done = 0
+        if device.type != "cpu":
+            self.batch_characters *= 32
+
+    @classmethod
+    def network_class(cls) -> type[Model]:
+        return in_brackets(cls, Model)
+
+    def unused_with(self, model: M) -> dict[str, str]:
+        """As `Settings.unused`, for the settings that this model leaves with no effect."""
+        return {}
+
+    def lower_precision(self, dtype: torch.dtype) -> None:
+        self.model.to(dtype)
+
+    @abstractmethod
+    def decode(self, documents: Documents) -> list[Summary]:
+        """As `shorten`, for texts that the model can read."""
+
+    def workspace(self, batches: int) -> AbstractContextManager[None]:
+        return reserved_heap() if batches > 1 else nullcontext()
+
+    @one_thread()
+    @torch.inference_mode()
+    def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        self._batches_done += 1
+        if self._batches_done % _BATCHES_BETWEEN_RELEASES == 0:
+            release_memory()
+        return self.decode(documents)
+
+    def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
+        readable = self.readable(documents)
+        if self.fallback is None or all(readable):
+            return super().summarize_batch(documents, queries)
+        ours, theirs = (
+            [text for text, known in zip(documents.texts, readable, strict=True) if known == wanted]
+            for wanted in (True, False)
+        )
+        decoded = iter(super().summarize_batch(parse(ours), [None] * len(ours)))
+        others = iter(self.fallback.summarize(theirs))
+        return [next(decoded if known else others) for known in readable]
+
+    def readable(self, documents: Documents) -> list[bool]:
+        words = (documents.kinds == LETTER) | (documents.kinds == IDEOGRAPH)
+        known = words & (self.model.vocabulary.encode(documents) != UNKNOWN)
+        bounds = documents.text_tokens
+        return (sums(known, bounds) >= _READABLE * sums(words, bounds)).tolist()

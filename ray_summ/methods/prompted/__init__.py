@@ -1,0 +1,1 @@
+"""Language models that others trained, which are given a text and write about it."""

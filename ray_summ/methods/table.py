@@ -1,0 +1,154 @@
+"""The table of methods. A method's module is imported only when the method is chosen."""
+
+from ray_summ.decoding.settings import MaskSettings, SearchSettings
+from ray_summ.errors import spacy_install
+from ray_summ.methods.bottom_up.settings import BottomUpSettings, SelectorSettings
+from ray_summ.methods.entry import Method
+from ray_summ.methods.extractors.bertsum.settings import BertSumSettings
+from ray_summ.methods.extractors.settings import ExtractionSettings
+from ray_summ.methods.extractors.tagger.settings import TaggerSettings
+from ray_summ.methods.generators.nam.settings import NamSettings
+from ray_summ.methods.generators.settings import HeadlineSettings
+from ray_summ.methods.prompted.pretrained.settings import PretrainedSettings
+
+DEFAULT_METHOD = "bottom-up"
+
+_INSTALL_PARSER = spacy_install("en_core_web_sm")
+_PARSER_MODULES = ("spacy", "en_core_web_sm")
+_INSTALL_PRETRAINED = "pip install '.[pretrained]'"
+
+METHODS: dict[str, Method] = {
+    "bottom-up": Method(
+        ".bottom_up.method:BottomUp",
+        "Shortened sentences that stay true to the source. English, or train your own.",
+        250_000,
+        network="bottom-up",
+        settings=BottomUpSettings,
+    ),
+    "selector": Method(
+        ".bottom_up.method:SelectorMethod",
+        "The default model's best whole sentences, or its phrases.",
+        300_000,
+        network="bottom-up",
+        settings=SelectorSettings,
+    ),
+    "lead": Method(
+        ".classical.lead:Lead",
+        "The first sentences.",
+        4_000_000,
+    ),
+    "lexrank": Method(
+        ".classical.lexrank:LexRank",
+        "The sentences most like the others, in any language.",
+        2_000_000,
+        uses_query=True,
+    ),
+    "mmr": Method(
+        ".classical.mmr:Mmr",
+        "Relevant sentences that do not repeat each other; for queries and groups.",
+        1_200_000,
+        uses_query=True,
+    ),
+    "ilp": Method(
+        ".classical.ilp:Ilp",
+        "The best set of sentences, by an integer program.",
+        80_000,
+        uses_query=True,
+    ),
+    "compress": Method(
+        ".classical.compress:Compress",
+        "The first sentences, less the asides that English grammar lets go.",
+        75_000,
+        needs=_INSTALL_PARSER,
+        modules=_PARSER_MODULES,
+    ),
+    "extract-compress": Method(
+        ".classical.extract_compress:ExtractCompress",
+        "The best set of sentences, each shortened as by compress.",
+        24_000,
+        uses_query=True,
+        needs=_INSTALL_PARSER,
+        modules=_PARSER_MODULES,
+    ),
+    "seq2seq": Method(
+        ".generators.seq2seq:Seq2SeqMethod",
+        "An LSTM with attention that cannot copy: the baseline. Can be false.",
+        4_000,
+        network="seq2seq",
+        settings=SearchSettings,
+    ),
+    "pgn": Method(
+        ".generators.pgn:PgnMethod",
+        "See et al.'s pointer-generator; with a selector, the published Bottom-Up. Can be false.",
+        3_000,
+        network="pgn",
+        settings=MaskSettings,
+    ),
+    "copynet": Method(
+        ".generators.copynet:CopyNetMethod",
+        "Generates and copies under one softmax. Can be false.",
+        3_000,
+        network="copynet",
+        settings=SearchSettings,
+    ),
+    "pointer": Method(
+        ".generators.pointer:PointerMethod",
+        "Points at the source's words in any order, which can be false, or at one passage.",
+        8_000,
+        network="pointer",
+        settings=SearchSettings,
+    ),
+    "tagger": Method(
+        ".extractors.tagger.method:TaggerMethod",
+        "The published Bottom-Up selector alone: its best sentences, or its phrases.",
+        50_000,
+        network="tagger",
+        settings=TaggerSettings,
+    ),
+    "nam": Method(
+        ".generators.nam.method:NamMethod",
+        "A headline from a feed-forward language model: ABS and ABS+. Can be false.",
+        30_000,
+        network="nam",
+        settings=NamSettings,
+    ),
+    "ras": Method(
+        ".generators.ras:RasMethod",
+        "A headline from an attentive Elman or LSTM decoder. Can be false.",
+        20_000,
+        network="ras",
+        settings=HeadlineSettings,
+    ),
+    "summarunner": Method(
+        ".extractors.summarunner:SummaRuNNerMethod",
+        "Whole sentences, scored for content, salience, novelty and place.",
+        80_000,
+        network="summarunner",
+        settings=ExtractionSettings,
+    ),
+    "neusum": Method(
+        ".extractors.neusum:NeuSumMethod",
+        "Whole sentences, each scored by what it adds to those chosen.",
+        60_000,
+        network="neusum",
+        settings=ExtractionSettings,
+    ),
+    "bertsum": Method(
+        ".extractors.bertsum.method:BertSumMethod",
+        "Whole sentences from a text's opening, by a fine-tuned encoder such as BERT.",
+        12_000,
+        network="bertsum",
+        settings=BertSumSettings,
+        needs=_INSTALL_PRETRAINED,
+        modules=("transformers",),
+    ),
+    "pretrained": Method(
+        ".prompted.pretrained.method:Pretrained",
+        "BART, T5, PEGASUS or the like, given as --model. Fluent, slow, and not always true.",
+        500,
+        settings=PretrainedSettings,
+        model_source=".prompted.pretrained.source:ModelSource.open",
+        needs=_INSTALL_PRETRAINED,
+        modules=("ctranslate2", "transformers"),
+    ),
+}

@@ -1,1 +1,0 @@
-"""Trained methods: models, one beam search, one training loop and the model folder. No Ray."""

@@ -1,1 +1,0 @@
-"""Grounded decoding: each sentence of a summary is one source sentence, less detachable units."""

@@ -1,1 +1,0 @@
-"""Sequence-to-sequence summarizers that others trained, in the format of transformers."""

@@ -1,1 +1,0 @@
-"""One batched beam search, and the small rules that it applies."""

@@ -1,0 +1,1 @@
+"""What networks share: layers, the vocabulary, devices and the model folder."""

@@ -1,0 +1,1 @@
+"""Joining a Ray cluster or starting a private Ray, and what it offers."""

@@ -1,0 +1,1 @@
+"""The summarize and evaluate jobs: cut the input into shards, run them, and publish the result."""

@@ -1,0 +1,97 @@
+"""Runs shards in this process for as long as that is quicker than starting Ray."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from ray_summ.pipeline.cluster.session import has_cluster, ray_session
+from ray_summ.pipeline.options import Job
+from ray_summ.pipeline.summarize.shards import Shard
+from ray_summ.pipeline.summarize.task import SCAN_SECONDS_PER_BYTE, Task
+from ray_summ.pipeline.summarize.worker import Result, Work
+from ray_summ.storage.local import LocalStore
+from ray_summ.storage.locking import LOCK
+from ray_summ.storage.store import Store, StoreError
+from ray_summ.system.cores import available_cores
+from ray_summ.system.memory import tune_memory
+from ray_summ.system.user_code import files_to_send
+
+# Seconds of work on one core beyond which it pays to join a cluster, or to start Ray.
+_JOIN_SECONDS = 10.0
+_START_SECONDS = 25.0
+_PATIENCE_SECONDS = 5.0
+"""New rows may lie together, so it takes this much work on them to conclude that there are many."""
+_PAUSES = (2, 10, 30)
+"""Seconds before each new try at a shard, when S3 has outlasted its client's own retries."""
+
+
+class Engine(ExitStack):
+    """Starts Ray at most once, and keeps it until it is closed."""
+
+    def __init__(self, job: Job, task: Task, source: Store) -> None:
+        super().__init__()
+        self.job, self.task, self.source = job, task, source
+        self.name = "local"
+        tune_memory()
+
+    def run(
+        self, start: Callable[[], Work], shards: Sequence[Shard], new_share: float
+    ) -> Iterator[Result]:
+        """Each shard's result, in any order. `start` makes a worker.
+
+        `new_share` is how much of the text is expected to need a summary. It is corrected as the
+        shards run, and Ray takes over as soon as those that are left are worth it.
+        """
+        remote = not all(isinstance(s, LocalStore) for s in (self.source, self.task.output.store))
+        start = partial(_patient, start, _PAUSES if remote else ())
+        limit, cost = self._limit(), self.task.seconds_per_byte
+        work = start()
+        left, done, new = sum(shard.text_bytes for shard in shards), 0, 0.0
+        for at, shard in enumerate(shards):
+            share = new / done if new * cost > _PATIENCE_SECONDS else new_share
+            if left * (SCAN_SECONDS_PER_BYTE + share * cost) > limit:
+                yield from self._on_ray(start, shards[at:])
+                return
+            result = work(shard)
+            left, done = left - shard.text_bytes, done + shard.text_bytes
+            if result.tally.total:
+                new += shard.text_bytes * (1 - result.tally.reused / result.tally.total)
+            yield result
+
+    def _limit(self) -> float:
+        """The most seconds of work to do here."""
+        if self.job.engine != "auto":
+            return -1 if self.job.engine == "ray" else float("inf")
+        if has_cluster():
+            return _JOIN_SECONDS
+        return float("inf") if 1 in (available_cores(), self.job.workers) else _START_SECONDS
+
+    def _on_ray(self, start: Callable[[], Work], shards: Sequence[Shard]) -> Iterator[Result]:
+        if self.name != "ray":
+            code = files_to_send([self.task.config.method] if self.task.config else [])
+            self.enter_context(ray_session(code=code))
+            self.name = "ray"
+        from ray_summ.pipeline.summarize import actors
+
+        config, output = self.task.config, self.task.output.store
+        model = getattr(config and config.folder, "uri", None) or ""
+        paths = [uri for uri in (self.source.uri, output.uri_of(LOCK), model) if uri[:1] == "/"]
+        gpus = actors.gpu_share(config, getattr(self.job, "gpus_per_actor", None))
+        yield from actors.on_actors(start, shards, paths, gpus, self.job.workers)
+
+
+def _patient(start: Callable[[], Work], pauses: Sequence[float]) -> Work:
+    work = start()
+
+    def patiently(shard: Shard) -> Result:
+        for pause in pauses:
+            try:
+                return work(shard)
+            except StoreError as error:
+                if not error.transient:
+                    raise
+                time.sleep(pause)
+        return work(shard)
+
+    return patiently

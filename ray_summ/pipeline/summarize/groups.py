@@ -1,0 +1,175 @@
+"""One summary for each group of rows, wherever in the corpus they lie.
+
+It takes two passes. The first sorts each input shard's rows into buckets, by a hash of their
+group, and writes them to the work area. In the second, a bucket is a shard and a group is a row.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+import pyarrow as pa
+
+from ray_summ.arrays import bounds_of
+from ray_summ.pipeline.summarize.columns import GROUP, Columns, Failures, Rows, Unusable
+from ray_summ.pipeline.summarize.shards import OversizedError, Shard, key_of
+from ray_summ.pipeline.summarize.task import Task
+from ray_summ.pipeline.summarize.worker import Result, final_key, strings
+from ray_summ.storage.inputs import labels, number_text
+from ray_summ.storage.output.names import groups_file
+from ray_summ.storage.store import Store
+from ray_summ.summarizer import MAX_CHARACTERS
+
+SEPARATOR = "\n\n"
+
+_CELLS = {
+    "text": pa.large_string(),
+    "reference": pa.list_(pa.large_string()),
+    "query": pa.large_string(),
+}
+_NO_GROUP = Unusable("the group is null")
+_TOO_LONG = Unusable(f"the group is longer than the limit of {MAX_CHARACTERS:,} characters")
+_DIGITS = re.compile(r"\d+")
+
+
+def file_key(shard_key: str, buckets: int, failures: Failures) -> str:
+    return final_key(key_of(shard_key, buckets), failures)
+
+
+class Scatter:
+    """Writes a shard as an Arrow file with one record batch for each bucket."""
+
+    def __init__(self, task: Task, buckets: int, generation: int) -> None:
+        self.task, self.buckets, self.generation = task, buckets, generation
+
+    def __call__(self, shard: Shard) -> Result:
+        try:
+            rows, failures = shard.read(self.task.columns)
+        except OversizedError as error:
+            return Result(shard.key, shard.text_bytes, smaller=error.shards)
+        table = rows.carried
+        for role, cells in rows.cells.items():
+            column = pa.array(cells if role == "reference" else strings(cells), _CELLS[role])
+            table = table.append_column(f"__{role}__", column)
+        groups = _names(table) if len(table) else []
+        buckets = np.array([crc32(repr(name).encode()) % self.buckets for name in groups], int)
+        order = np.argsort(buckets, kind="stable")
+        bounds = bounds_of(np.bincount(buckets, minlength=self.buckets))
+        file = pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression="zstd")
+        whole = pa.record_batch([c.combine_chunks() for c in table.columns], schema=table.schema)
+        with pa.ipc.new_file(file, table.schema, options=options) as writer:
+            for start, stop in pairwise(bounds):
+                writer.write_batch(whole.take(order[start:stop]))
+        name = groups_file(file_key(shard.key, self.buckets, failures), self.generation)
+        self.task.output.store.write(name, file.getvalue().to_pybytes())
+        return Result(shard.key, shard.text_bytes, failures=failures)
+
+
+@dataclass(frozen=True)
+class Bucket:
+    key: str
+    text_bytes: int
+    store: Store
+    files: Sequence[str]
+    number: int
+    by_id: bool
+    """Whether the ids are the input's own. Those made from file names change with the sharding."""
+
+    def read(self, columns: Columns) -> tuple[Rows, Failures]:
+        rows, too_long = self._members()
+        if not len(rows):
+            return rows, {}
+        ids, texts = labels(rows.carried["id"]), rows["text"]
+        members: dict[str | None, list[int]] = defaultdict(list)
+        for row, name in enumerate(_names(rows.carried)):
+            members[name].append(row)
+        names = sorted(members, key=_natural)
+        groups = [
+            sorted(members[n], key=lambda r: (_natural(ids[r]) * self.by_id, texts[r] or ""))
+            for n in names
+        ]
+        joined, spans = zip(*(_join([texts[row] for row in g]) for g in groups), strict=True)
+        cells: dict[str, list[Any]] = {
+            "text": [
+                _NO_GROUP if name is None else _TOO_LONG if name in too_long else text
+                for name, text in zip(names, joined, strict=True)
+            ]
+        }
+        if references := rows.cells.get("reference"):
+            cells["reference"] = [
+                sorted({x for r in g for x in references[r] or ()}) for g in groups
+            ]
+        if queries := rows.cells.get("query"):
+            cells["query"] = [next((queries[r] for r in g if queries[r]), None) for g in groups]
+        return Rows(_carried(rows.carried, groups, spans), cells), {}
+
+    def _members(self) -> tuple[Rows, set[str | None]]:
+        """The bucket's rows, and the groups whose texts were dropped for passing the limit."""
+        sizes: Counter[str | None] = Counter()
+        batches = []
+        for rows in self._batches():
+            texts = rows.cells["text"]
+            for row, name in enumerate(_names(rows.carried)):
+                sizes[name] += len(texts[row] or "")
+                if name is None or sizes[name] > MAX_CHARACTERS:
+                    texts[row] = None
+            batches.append(rows)
+        return Rows.joined(batches), {name for name, size in sizes.items() if size > MAX_CHARACTERS}
+
+    def _batches(self) -> Iterator[Rows]:
+        for name in self.files:
+            with self.store.open(name) as file:
+                table = pa.table(pa.ipc.open_file(file).get_batch(self.number))
+            roles = {role: f"__{role}__" for role in _CELLS if f"__{role}__" in table.column_names}
+            if roles:
+                cells = {role: table[column].to_pylist() for role, column in roles.items()}
+                # `take` copies, so that the buffer which also holds the texts can go.
+                carried = table.drop_columns(list(roles.values())).take(np.arange(len(table)))
+                yield Rows(carried, cells)
+
+
+def _names(table: pa.Table) -> list[str | None]:
+    return list(map(_name, labels(table[GROUP])))
+
+
+def _name(value: object) -> str | None:
+    """As text, since CSV's "7", Parquet's 7 and pandas's 7.0 are one group. Blank is no group."""
+    if isinstance(value, float):
+        value = int(value) if value.is_integer() else number_text(value)
+    return None if value is None or not str(value).strip() else str(value)
+
+
+def _natural(value: object) -> tuple[str, str]:
+    """Sorts "ch2" before "ch10"."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), str(value)), str(value)
+
+
+def _join(texts: list[str | None]) -> tuple[str, list[tuple[int, int]]]:
+    """One text, and where each member lies in it. One with no text has an empty span."""
+    spans, end = [], 0
+    for text in texts:
+        start = end + len(SEPARATOR) * bool(end and text)
+        end = start + len(text or "")
+        spans.append((start, end))
+    return SEPARATOR.join(filter(None, texts)), spans
+
+
+def _carried(
+    table: pa.Table, groups: list[list[int]], spans: Sequence[list[tuple[int, int]]]
+) -> pa.Table:
+    """The group's value as its id, its members, and its first member's kept columns."""
+    starts, ends = np.array([span for group in spans for span in group], np.int32).T
+    ids = table["id"].take([row for group in groups for row in group]).combine_chunks()
+    members = pa.ListArray.from_arrays(
+        bounds_of(list(map(len, groups))).astype(np.int32),
+        pa.StructArray.from_arrays([ids, starts, ends], ["id", "start", "end"]),
+    )
+    first = table.take([group[0] for group in groups])
+    kept = first.drop_columns(["id", GROUP])
+    return kept.add_column(0, "members", members).add_column(0, "id", first[GROUP])

@@ -1,0 +1,209 @@
+"""A shard's result in the store: its output rows, its cache entries and its tally."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain, compress
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from ray_summ.arrays import Floats, bounds_of
+from ray_summ.evaluation import METRICS, Tally
+from ray_summ.pipeline.summarize.shards import key_of
+from ray_summ.pipeline.summarize.task import Task
+from ray_summ.storage.inputs import labels
+from ray_summ.storage.output import cache
+from ray_summ.storage.output.manifest import Published
+from ray_summ.storage.output.names import Part
+from ray_summ.storage.output.row_files import (
+    Damaged,
+    Origin,
+    Sources,
+    count_members,
+    encode_rows,
+    read_rows,
+)
+from ray_summ.storage.schemas import common_schema, conform
+from ray_summ.storage.store import Store
+from ray_summ.summary import Summary
+
+SCORES_SHAPE = (2, len(METRICS), 3)
+"""A row's, as `score_rows` gives them."""
+GIVEN = "given"
+"""The method of a summary that came in the input."""
+
+_SCORES_AT = cache.FINGERPRINT_BYTES
+_SUMMARY_AT = _SCORES_AT + 8 * int(np.prod(SCORES_SHAPE))
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=int).encode
+
+
+def pack(reference: bytes, scores: Floats, summary: Summary) -> bytes:
+    """A cache entry: the reference's fingerprint, the scores against it, and the summary."""
+    written = _encode([summary.text, summary.source_spans, summary.method, summary.error])
+    return reference + scores.astype("<f8").tobytes() + written.encode()
+
+
+def unpack(entries: Sequence[bytes]) -> tuple[Floats, list[Summary]]:
+    scores = np.frombuffer(b"".join(entry[_SCORES_AT:_SUMMARY_AT] for entry in entries), "<f8")
+    written = json.loads(b"[%b]" % b",".join(entry[_SUMMARY_AT:] for entry in entries))
+    summaries = [
+        Summary(text, tuple(map(tuple, spans)), method, error)
+        for text, spans, method, error in written
+    ]
+    return scores.reshape(-1, *SCORES_SHAPE), summaries
+
+
+def summary_columns(summaries: Sequence[Summary]) -> dict[str, pa.Array]:
+    spans = chain.from_iterable(summary.source_spans for summary in summaries)
+    starts, ends = np.fromiter(chain.from_iterable(spans), np.int32).reshape(-1, 2).T
+    bounds = bounds_of([len(summary.source_spans) for summary in summaries]).astype(np.int32)
+    return {
+        "summary": pa.array([summary.text for summary in summaries], pa.string()),
+        "method": pa.array([summary.method for summary in summaries], pa.string()),
+        "source_spans": pa.ListArray.from_arrays(
+            bounds, pa.StructArray.from_arrays([starts, ends], ["start", "end"])
+        ),
+        "error": pa.array([summary.error for summary in summaries], pa.string()),
+    }
+
+
+class Stored(NamedTuple):
+    """What the driver keeps of a part."""
+
+    part: Part
+    location: str
+    """Of its rows."""
+    rows: int
+    failed: int
+    good_members: int
+    size: int
+    schema: pa.Schema
+    computed: int = 0
+    """By this run."""
+
+    @classmethod
+    def of(cls, part: Part, location: str, size: int, schema: pa.Schema, tally: Tally) -> Self:
+        good_members = tally.members - tally.failed_members
+        return cls(part, location, tally.total, tally.failed, good_members, size, schema)
+
+    @property
+    def published(self) -> Published:
+        return Published(
+            name=self.location,
+            rows=self.rows,
+            failed=self.failed,
+            good_members=self.good_members,
+            bytes=self.size,
+        )
+
+
+def look_up(store: Store, part: Part, location: str, size: int) -> tuple[Stored, Tally] | None:
+    """A part that an earlier run wrote, all of it reused. None if its cache is damaged."""
+    try:
+        tally, schema = _notes(store, part)
+    except Damaged:
+        return None
+    return Stored.of(part, location, size, schema, tally), replace(tally, reused=tally.total)
+
+
+def with_members(tally: Tally, table: pa.Table) -> Tally:
+    members, good = count_members(table)
+    return replace(tally, members=members, failed_members=members - good)
+
+
+def tally_of(store: Store, stored: Stored) -> Tally:
+    return replace(_notes(store, stored.part)[0], reused=stored.rows - stored.computed)
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A whole part, in memory."""
+
+    table: pa.Table
+    sources: Sources | None
+    fingerprints: Sequence[bytes]
+    entries: Sequence[bytes]
+    tally: Tally
+
+    @classmethod
+    def load(cls, store: Store, location: str) -> Self:
+        """Without its cache, a part keeps its rows, but they are never reused and go unscored."""
+        table, origin = read_rows(store, location)
+        part = Part.named_in(location)
+        assert part
+        with suppress(Damaged):
+            prints = cache.read_fingerprints(store, part.cache).view(f"V{cache.FINGERPRINT_BYTES}")
+            entries, (tally, _) = cache.read_entries(store, part.cache), _notes(store, part)
+            return cls(table, origin.sources, prints.tolist(), entries, tally)
+        unscored = np.full(SCORES_SHAPE, np.nan)
+        entries = [pack(cache.NO_FINGERPRINT, unscored, each) for each in _summaries_in(table)]
+        never = [cache.NO_FINGERPRINT] * len(table)
+        return cls(table, origin.sources, never, entries, _tally(table, entries))
+
+    def subset(self, wanted: Callable[[str], bool]) -> Self:
+        """The rows that came from the wanted input files."""
+        sources = self.sources or []
+        chosen, counts = [wanted(name) for name, _ in sources], [rows for _, rows in sources]
+        kept = np.repeat(chosen, counts)
+        # Slices, since Arrow cannot filter every type that it can read.
+        slices = compress(map(self.table.slice, bounds_of(counts).tolist(), counts), chosen)
+        table = pa.concat_tables([self.table.slice(0, 0), *slices])
+        prints, entries = (list(compress(each, kept)) for each in (self.fingerprints, self.entries))
+        files = list(compress(sources, chosen))
+        return type(self)(table, files, prints, entries, _tally(table, entries))
+
+    def save(self, task: Task, key: str, generation: int) -> Stored:
+        """The cache goes last, and marks the part as finished.
+
+        Both files are named for the rows' content. So whoever else still works on this shard,
+        such as the actor of a dead run, writes either the same again or another part.
+        """
+        rows, digest = encode_rows(self.table, Origin(task.identity, self.sources))
+        part = Part(task.signature, key, digest, generation)
+        store = task.output.store
+        notes = {
+            "tally": replace(self.tally, reused=0, microseconds=0).to_json(),
+            "schema": self.table.schema.serialize().hex(),
+        }
+        store.write(part.rows, rows)
+        store.write(part.cache, cache.cache_bytes(self.fingerprints, self.entries, notes))
+        return Stored.of(part, part.rows, len(rows), self.table.schema, self.tally)
+
+
+def _notes(store: Store, part: Part) -> tuple[Tally, pa.Schema]:
+    notes = cache.read_notes(store, part.cache)
+    schema = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(notes["schema"].decode())))
+    return Tally.from_json(notes["tally"]), schema
+
+
+def _tally(table: pa.Table, entries: Sequence[bytes]) -> Tally:
+    scores, summaries = unpack(entries)
+    return with_members(Tally.of(labels(table["id"]), summaries, scores=scores), table)
+
+
+def _summaries_in(table: pa.Table) -> list[Summary]:
+    if "summary" not in table.column_names:
+        return [Summary("", (), GIVEN, error) for error in table["error"].to_pylist()]
+    columns = table.select(["summary", "source_spans", "method", "error"]).to_pydict().values()
+    return [
+        Summary(text, tuple((span["start"], span["end"]) for span in spans), method, error)
+        for text, spans, method, error in zip(*columns, strict=True)
+    ]
+
+
+def with_one_schema(task: Task, parts: Sequence[Stored], generation: int) -> list[Stored]:
+    """A part is rewritten if its types differ from those that all have in common."""
+    store = task.output.store
+    schemas = [stored.schema for stored in parts]
+    schema = common_schema(schemas, lambda at: read_rows(store, parts[at].location)[0])
+
+    def widened(stored: Stored) -> Stored:
+        whole = Finished.load(store, stored.location)
+        whole = replace(whole, table=conform(whole.table, schema))
+        # Under a key of its own, or the wider types would outlast the file that caused them.
+        return whole.save(task, key_of(stored.part.key, "widened"), generation)
+
+    return [stored if stored.schema == schema else widened(stored) for stored in parts]

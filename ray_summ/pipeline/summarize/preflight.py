@@ -1,0 +1,124 @@
+"""What a job finds before it does anything: its input, its output, and what is left to do."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from ray_summ.errors import UserError
+from ray_summ.evaluation import Tally
+from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
+from ray_summ.pipeline.progress import say
+from ray_summ.pipeline.summarize import parts
+from ray_summ.pipeline.summarize.shards import FileShard, Shard, key_of, plan, shard_bytes
+from ray_summ.pipeline.summarize.task import Task
+from ray_summ.pipeline.summarize.totals import Totals, digest_of
+from ray_summ.storage.concurrency import concurrently
+from ray_summ.storage.inputs import InputFile, note_on_lost_column
+from ray_summ.storage.inputs.listing import list_files, matches, with_rows
+from ray_summ.storage.locations import normalize
+from ray_summ.storage.output import Contents, Output
+from ray_summ.storage.output.cache import Index
+from ray_summ.storage.output.names import REPORT, Part
+from ray_summ.storage.store import Store
+
+_SPARE_INDEX_BYTES = 1 << 30
+"""Of cache files. Up to this, a new row is also looked for among the rows that have not moved."""
+
+
+@dataclass(frozen=True)
+class Preflight:
+    job: SummarizeJob | EvaluateJob
+    task: Task
+    files: list[InputFile]
+    empty_files: set[str]
+    """The names of those that were passed over for having 0 bytes."""
+    own_ids: bool
+    contents: Contents
+
+    @classmethod
+    def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
+        """Makes every check that needs no Ray, and writes nothing."""
+        task = Task.of(job)
+        _check_places(normalize(job.input), task.output)
+        listed = list_files(job.input)
+        files = with_rows(listed, job.input)
+        empty = {file.name for file in listed} - {file.name for file in files}
+        if note := note_on_lost_column(files[0], task.columns.names):
+            say(note)
+        roles = task.columns.check(files)
+        return cls(job, task, files, empty, "id" in roles, task.output.scan())
+
+    def again(self) -> Self:
+        """With a new look at the output."""
+        return replace(self, contents=self.task.output.scan())
+
+    @property
+    def store(self) -> Store:
+        """The output's."""
+        return self.task.output.store
+
+    @cached_property
+    def listing(self) -> str:
+        """Equal for two runs that must give the same output."""
+        return key_of(self.task.identity, [(f.uri, f.name, f.version) for f in self.files])
+
+    @cached_property
+    def shard_bytes(self) -> int:
+        if self.job.shard_mb:
+            return round(self.job.shard_mb * 2**20)
+        return shard_bytes(self.files, self.task.seconds_per_byte)
+
+    def unchanged(self, totals: Totals) -> bool:
+        """Whether the published files are whole, and were made from this very input."""
+        files = self.contents.last
+        same = totals.digest == digest_of(self.listing, files)
+        return same and all(file.part in self.contents.finished for file in files)
+
+    def shards(self, scale: int = 1) -> Sequence[FileShard]:
+        target = scale * self.shard_bytes
+        shards = plan(self.files, target, self.task.identity, self.task.columns.names)
+        if finished := {part.key for part in self.contents.finished}:
+            return [each for shard in shards for each in shard.as_cut_before(finished)]
+        return shards
+
+    def finished(self, shards: Sequence[Shard]) -> Iterator[tuple[parts.Stored, Tally]]:
+        """The parts of those shards that an earlier run has finished."""
+        locations, entries = self.contents.finished, self.contents.entries
+        by_key = {part.key: part for part in locations}
+
+        def look_up(part: Part) -> tuple[parts.Stored, Tally] | None:
+            return parts.look_up(self.store, part, locations[part], entries[locations[part]].size)
+
+        wanted = (by_key[shard.key] for shard in shards if shard.key in by_key)
+        return filter(None, concurrently(look_up, wanted))
+
+    def index(self, finished: Sequence[Part]) -> Index:
+        """Of the summaries that can be reused. A row that has moved has left a changed shard."""
+        signature = self.task.signature
+        usable = {part.cache for part in self.contents.cached if part.signature == signature}
+        if sum(self.contents.entries[name].size for name in usable) > _SPARE_INDEX_BYTES:
+            usable -= {part.cache for part in finished}
+        return Index.of(self.store, sorted(usable))
+
+
+def _check_places(source: str, output: Output) -> None:
+    pattern, folder = _steps(source), _steps(output.store.uri)
+    if "working_dir_files" in folder:
+        raise UserError(
+            f"The output {output.store.uri} lies in the uploaded working folder, which Ray deletes "
+            "after the job. Give an s3:// URI, or an absolute path on a shared disk."
+        )
+    if pattern[: len(folder)] == folder:
+        raise UserError(f"The input {source} lies in the output {output.store.uri}: part them.")
+    written = [[REPORT], [output.folder, "part-0.parquet"]]
+    if folder[: len(pattern)] == pattern or any(matches(pattern, folder + w) for w in written):
+        raise UserError(
+            f"The output {output.store.uri} lies in the input {source}, so the next run would "
+            "read it as input. Choose a folder outside."
+        )
+
+
+def _steps(uri: str) -> list[str]:
+    return (uri if uri.startswith("s3://") else os.path.realpath(uri)).rstrip("/").split("/")

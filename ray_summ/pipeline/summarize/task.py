@@ -1,0 +1,81 @@
+"""What a job does to each row, in a form that is checked and can be sent to a worker."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from ray_summ.errors import UserError
+from ray_summ.evaluation import report
+from ray_summ.methods import METHODS, MethodConfig, configure, find_method
+from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
+from ray_summ.pipeline.summarize.columns import Columns
+from ray_summ.pipeline.summarize.shards import key_of
+from ray_summ.storage.locations import open_store
+from ray_summ.storage.output import Output, cache
+from ray_summ.summarizer import Summarizer
+from ray_summ.version import __version__
+
+# Rough costs on one core, for sizing shards and for choosing an engine.
+SCAN_SECONDS_PER_BYTE = 1 / 60e6
+_SCORE_SECONDS_PER_BYTE = 1 / 10e6
+_BYTES_PER_WORD = 6
+
+_loaded: dict[str, Summarizer] = {}
+
+
+def summarizer_of(chosen: MethodConfig) -> Summarizer:
+    """A process keeps the last one that it loaded."""
+    if chosen.signature not in _loaded:
+        _loaded.clear()
+        _loaded[chosen.signature] = chosen.load()
+    return _loaded[chosen.signature]
+
+
+def check_takes_query(method: str) -> None:
+    if not find_method(method).uses_query:
+        able = ", ".join(name for name, entry in METHODS.items() if entry.uses_query)
+        raise UserError(f"The method {method} takes no query. These do: {able}.")
+
+
+@dataclass(frozen=True)
+class Task:
+    output: Output
+    columns: Columns
+    config: MethodConfig | None
+    """None if the summaries are in the input, and only to be scored."""
+
+    @classmethod
+    def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
+        store = open_store(job.output)
+        named = {"id": job.id_column, "text": job.text_column, "reference": job.reference_column}
+        if isinstance(job, EvaluateJob):
+            named["summary"] = job.summary_column
+            columns = Columns.choose(named, ["reference"], job.keep_column)
+            return cls(Output(store, "scores"), columns, None)
+        chosen = configure(job.method, job.model, **job.method_settings())
+        if job.query is not None or job.query_column:
+            check_takes_query(job.method)
+        named |= {"query": job.query_column, "group": job.group_column}
+        columns = Columns.choose(named, ["text"], job.keep_column, job.query)
+        return cls(Output(store, "summaries"), columns, chosen)
+
+    @property
+    def signature(self) -> str:
+        """A cached summary is reused only under the signature that it was written with."""
+        return key_of(cache.VERSION, self.config.signature if self.config else __version__)
+
+    @property
+    def identity(self) -> str:
+        """All but the input that decides a shard's output."""
+        return key_of(self.signature, report.SIGNATURE, self.columns)
+
+    @property
+    def grouped(self) -> bool:
+        return "group" in self.columns.required
+
+    @property
+    def seconds_per_byte(self) -> float:
+        """Of text that has no summary in the cache."""
+        if self.config is None:
+            return _SCORE_SECONDS_PER_BYTE
+        rate = self.config.entry.words_per_second * _BYTES_PER_WORD
+        return _SCORE_SECONDS_PER_BYTE + 1 / rate

@@ -1,0 +1,1 @@
+"""The training job: Ray Data reads the examples, and Ray Train runs the loop."""

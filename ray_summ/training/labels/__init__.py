@@ -1,0 +1,1 @@
+"""What a reference says about its source, as targets for a network."""

@@ -1,0 +1,209 @@
+"""Checks a training job and prepares its output folder, before Ray is started."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from ray_summ.errors import UserError
+from ray_summ.nn.model import Model
+from ray_summ.nn.model_folder import INDEX, ModelFolder, is_part
+from ray_summ.settings import Settings
+from ray_summ.storage import inputs
+from ray_summ.storage.locations import open_store
+from ray_summ.storage.store import Store
+from ray_summ.summarizer import Summarizer
+from ray_summ.system.user_code import class_path
+from ray_summ.training.corpus import ExampleReader
+from ray_summ.training.objective import Objective
+from ray_summ.training.objectives import find_objective
+from ray_summ.training.settings import TrainingSettings, TrainJob
+
+RUN = "run.json"
+_FORMAT = 1
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Trainable:
+    """What training needs of a method."""
+
+    network: str
+    """The name that the model folder records."""
+    network_class: type[Model]
+    objective: type[Objective] | None
+    defaults: Mapping[str, Any]
+    writes_words: bool
+    check_settings: Callable[[Mapping[str, Any]], object]
+    summarizer: Callable[[Mapping[str, Any], Model], Summarizer]
+    """The method, with those settings, around that network."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: TrainJob
+    method: Trainable
+    settings: TrainingSettings
+    reader: ExampleReader
+    training: list[inputs.InputFile]
+    validation: list[inputs.InputFile] | None
+    start: ModelFolder | None
+    output: Store
+
+    @classmethod
+    def of(cls, job: TrainJob, method: Trainable) -> "Plan":
+        settings, objective = _parse(_config(job.config), method)
+        start = ModelFolder.open(job.model) if job.model else None
+        _check_objective(objective, settings.objective, job, method)
+        _check_start(start, settings, job, method)
+        method.network_class.settings_class().parse(settings.model)
+        method.check_settings(settings.summarize)
+        columns = job.text_column, job.reference_column
+        reader = ExampleReader(objective, *columns, settings.document_characters)
+        training = _corpus(job.input, reader.columns)
+        validation = _corpus(job.validation, reader.columns) if job.validation else None
+        return cls(
+            job, method, settings, reader, training, validation, start, open_store(job.output)
+        )
+
+    @property
+    def objective(self) -> Objective:
+        return self.reader.objective
+
+    def claim_output(self) -> None:
+        """Marks the folder as this run's. One that holds anything else is left as it is."""
+        names = [name for name, *_ in self.output.list(skip=lambda name: name.startswith("."))]
+        if names and RUN not in names:
+            what = "a model" if INDEX in names or is_part(names[0]) else names[0]
+            raise UserError(f"{self.output.uri} already holds {what}. Train into a new folder.")
+        # A run that left only its mark never began, as when its corpus was refused.
+        if not names or (names == [RUN] and self._changes()):
+            self._refuse_unused()
+            self.output.write(RUN, json.dumps(self._record).encode())
+        self.check_claim()
+
+    def check_claim(self) -> None:
+        """That the folder, as this machine sees it, is this run's."""
+        if changed := self._changes():
+            raise UserError(
+                f"{self.output.uri} holds a training run with other {' and '.join(changed)}. "
+                "Train into a new folder; --model can start from this one."
+            )
+
+    def _changes(self) -> list[str]:
+        """How this run differs from the one that marked the folder."""
+        try:
+            earlier = json.loads(self.output.read(RUN))
+            # Version 0.3 also recorded the settings of the objectives that a run did not use.
+            earlier["settings"] = {key: earlier["settings"].get(key) for key in self._binding}
+            # Version 0.3 did not record it, and may have had any.
+            earlier.setdefault("validation", self._record["validation"])
+        except FileNotFoundError:
+            raise UserError(
+                f"A worker cannot see the folder {self.output.uri}. On a cluster, train into one "
+                "on S3 or on a shared disk."
+            ) from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise UserError(
+                f"{self.output.uri_of(RUN)} is damaged, or is no training run's. "
+                "Train into a new folder."
+            ) from None
+        return [key for key, value in self._record.items() if earlier.get(key) != value]
+
+    @property
+    def _record(self) -> dict[str, Any]:
+        return {
+            "format": _FORMAT,
+            "network": self.method.network,
+            "settings": self._binding,
+            "input": _sizes(self.training),
+            "validation": self.validation and _sizes(self.validation),
+            "columns": self.reader.columns,
+            "start": self.start and self.start.identity,
+        }
+
+    @property
+    def _binding(self) -> dict[str, Any]:
+        """What a rerun must keep. More epochs or patience let a finished run go on."""
+        own = self.settings.model_dump(mode="json", exclude={"epochs", "patience"})
+        return own | self.objective.settings.model_dump(mode="json")
+
+    def _refuse_unused(self) -> None:
+        """Only for a new run: one that has begun must keep its config."""
+        network = self.method.network_class.settings_class().parse(self.settings.model)
+        network.refuse(network.unused())
+        if self.start:
+            self.settings.refuse(dict.fromkeys(["embeddings", "vectors"], "with --model"))
+
+
+def _parse(config: dict[str, Any], method: Trainable) -> tuple[TrainingSettings, Objective]:
+    """Each key of the config goes to the loop or to the objective."""
+    usual = class_path(method.objective) if method.objective else "references"
+    name = str(config.get("objective", usual))
+    objective = find_objective(name)
+    values = {**method.defaults, **objective.training_defaults, **config, "objective": name}
+    own = objective.settings_class()
+    known = [*TrainingSettings.model_fields, *own.model_fields]
+    if unknown := sorted(config.keys() - known, key=str):
+        raise UserError(
+            f"{unknown[0]}: no such setting under the objective {name}. "
+            f"The settings are: {', '.join(known)}."
+        )
+
+    def parsed(kind: type[S]) -> S:
+        settings = kind.parse({key: values[key] for key in kind.model_fields if key in values})
+        settings.refuse(settings.unused())
+        return settings
+
+    return parsed(TrainingSettings), objective(parsed(own))
+
+
+def _check_objective(objective: Objective, name: str, job: TrainJob, method: Trainable) -> None:
+    if objective.needs_generator and not method.writes_words:
+        raise UserError(
+            f"The {name} objective trains methods that write word by word, "
+            f"which {job.method} does not."
+        )
+    if objective.needs_trained_model and not job.model:
+        raise UserError(f"The {name} objective improves a trained model: give one as --model.")
+
+
+def _check_start(
+    start: ModelFolder | None, settings: TrainingSettings, job: TrainJob, method: Trainable
+) -> None:
+    if start and start.network != method.network:
+        raise UserError(f"{job.model} holds a {start.network} model, not a {method.network} one.")
+    if start and (fixed := set(settings.model) - method.network_class.settings_class().adjustable):
+        raise UserError(
+            f"A model to start from keeps its own `{min(fixed)}`: drop it from --config."
+        )
+    if settings.freeze_embeddings and not (start or settings.embeddings or settings.vectors):
+        raise UserError(
+            "freeze_embeddings would keep random ones: give `embeddings`, `vectors` or --model."
+        )
+
+
+def _sizes(files: list[inputs.InputFile]) -> list[list[Any]]:
+    return [[file.name, file.size] for file in files]
+
+
+def _config(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        values = yaml.safe_load(path.read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise UserError(f"Cannot read {path}: {error}") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{path} must hold lines of the form `name: value`.")
+    return values
+
+
+def _corpus(uri: str, wanted: list[str]) -> list[inputs.InputFile]:
+    files = inputs.list_inputs(uri)
+    inputs.resolve(inputs.columns(files[0]).names, wanted, (), files[0].uri)
+    return files

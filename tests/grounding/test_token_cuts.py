@@ -1,0 +1,144 @@
+"""The sentences are model-written. Square brackets mark what may go."""
+
+import re
+
+import pytest
+
+from ray_summ.grounding.context import Needs, needs, opens_on_empty_it
+from ray_summ.grounding.token_cuts import Sentence, find_cuts, opening
+from ray_summ.text import parse
+
+
+def sentence_of(text, could_stop=1.0):
+    documents = parse([text])
+    size = len(documents.ids)
+    fields = (~documents.in_quotes, documents.gaps > 0, documents.capital)
+    tokens = documents.forms_between(0, size)
+    return documents, Sentence(tokens, *(f.tolist() for f in fields), [could_stop] * size, size - 1)
+
+
+def detachable(text, could_stop=1.0):
+    documents, sentence = sentence_of(text, could_stop)
+    start = opening(sentence, near_top=True)
+    cuts = find_cuts(sentence, start)
+    spans = [(0, start)] * bool(start) + cuts.asides + cuts.tails
+    return [text[slice(*documents.span(*span))] for span in spans]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[LEEDS, England (Wire) --] A bridge over the river has been closed.",
+        "[Leeds (Reuters)] A bridge over the river has been closed.",
+        "[LEEDS, May 4, 2021 /PRNewswire/ --] A bridge over the river has been closed.",
+        "The council closed the old bridge [because of its rail, said to be ugly].",
+        "[However,] the bridge will stay closed to lorries.",
+        "The repair will cost £4m [($5m)] in all.",
+        "The driver[, 34, who lives in Leeds, Yorkshire,] was not hurt.",
+        "The bridge [- the oldest in the county -] has been closed.",
+        "The council has closed the old bridge[, which was built in 1820].",
+        "The council has closed the old bridge[, forcing a long detour], police said.",
+        "The council closed the old bridge on Monday [after a lorry struck it].",
+        "The council closed the old bridge on Monday [and opened a ferry service].",
+    ],
+)
+def test_a_detachable_unit_can_go(marked):
+    assert detachable(re.sub(r"[\[\]]", "", marked)) == re.findall(r"\[(.*?)\]", marked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The mayor took the money from the fund, prosecutors in the city allege.",
+        "The mayor took the money from the fund, according to a former aide.",
+        "The mayor, the newspaper said, had taken the money from the fund.",
+        "The mayor (allegedly) took the money from the town's fund.",
+        "The mayor did not resign from the council because of the missing money.",
+        "The mayor was charged with theft in May, but was later cleared of it.",
+        "The mayor will resign from the council, as planned, if the vote is lost.",
+        "The drug is dangerous to most young children when it is mixed with alcohol.",
+        "The town recorded its first flood in a summer after a very dry spring.",
+        "The bridge was closed to traffic two days after a lorry struck it.",
+        "The fault affects boilers sold in all countries but those of the far north.",
+        "Critics say the plan is far too costly, but the council says it is cheap.",
+        'The mayor said "the bridge was closed on Monday, which was a mistake" last night.',
+        "Although the council closed the old bridge, which was unsafe, traffic rose.",
+        "The value of f(x) is called the Mean Load (ML) of the bridge.",
+        "The town had hoped for a new bridge but come August, a ferry was all it got.",
+        "the shop was fined for selling the morning - after pill to a child .",
+        "the men who were held in the raid - a group of six - walked free on monday .",
+        "The council closed the old bridge at a time when the ferry had sunk.",
+        "The striker scored twice and put the town 2-1 ahead going into the last day.",
+        "The late goal left the town 2-1 ahead going into the last day.",
+        "The flood swept through the town: lifting cars, breaking windows and felling trees.",
+        "The council has thanked its clerk Ann Lee; Tom Arden, who drew the plan; and Jo Marsh.",
+        "Young readers have this year voted Iron Bridge, a tale of a river, the best book.",
+        "The recall is for boilers from all towns but Leeds - and boilers sold there before May.",
+        "Shops, schools, and libraries, have been closed.",
+        "The tenant may keep pets (other than dogs) in the flat.",
+        "The tenant may sublet the whole flat, with the owner's written consent.",
+        "The supplier is liable for all losses, but only to the extent of its fee.",
+        "The second scan of the lung showed a tumour, which proved to be an artefact.",
+    ],
+)
+def test_negation_conditions_sources_and_quotations_stay_whole(text):
+    assert detachable(text) == []
+
+
+def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
+    text = "The vote of the full council came after a very long debate."
+    assert detachable(text, could_stop=0.5) == ["after a very long debate"]
+    assert detachable(text, could_stop=0.005) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He was not hurt.", Needs.PREVIOUS),
+        ("Police said she was not hurt.", Needs.PREVIOUS),
+        ("Like Leeds he has a bridge.", Needs.PREVIOUS),
+        ("On Monday, they closed the bridge.", Needs.PREVIOUS),
+        ("Built in 1820, it carries two lanes.", Needs.PREVIOUS),
+        ('"The bridge in Leeds is safe," he said.', Needs.PREVIOUS),
+        ("As a result, Leeds lost a bridge.", Needs.PREVIOUS),
+        ("Drivers will ignore those signs.", Needs.PREVIOUS),
+        ("Critics branded it a waste of money.", Needs.PREVIOUS),
+        ("Critics called it a waste, and voted no.", Needs.PREVIOUS),
+        ("A firm called Arden mended a bridge.", Needs.NOTHING),
+        ("In a change of plan, the party will stay at home.", Needs.PREVIOUS),
+        ("Leeds said it would mend a bridge.", Needs.NOTHING),
+        ("The firm has never made a loss.", Needs.PREVIOUS),
+        ("The Leeds firm wanted to buy it.", Needs.PREVIOUS),
+        ("The Chilean will meet Leeds next.", Needs.PREVIOUS),
+        ("The Chilean Navy sent a ship.", Needs.NOTHING),
+        ("The gates stayed shut all day.", Needs.PREVIOUS),
+        ("Drivers have criticised the plan.", Needs.ANY_EARLIER),
+        ("A driver said that he was not hurt.", Needs.NOTHING),
+        ("Drivers said they were not warned.", Needs.NOTHING),
+        ("This paper describes a safer bridge.", Needs.NOTHING),
+    ],
+)
+def test_a_sentence_says_what_it_leans_on(text, expected):
+    _, sentence = sentence_of(text)
+    names = [token in ("leeds", "chilean", "navy") for token in sentence.tokens]
+    assert needs(sentence.tokens, names) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "empty"),
+    [
+        ("It is now illegal to park on the bridge.", True),
+        ("It will take six months to mend the bridge.", True),
+        ("It has emerged that the bridge is unsafe.", True),
+        ("It is expected to open again in May.", False),
+        ("It said on Monday that the bridge is unsafe.", False),
+    ],
+)
+def test_an_it_may_stand_for_nothing(text, empty):
+    assert opens_on_empty_it(sentence_of(text)[1].tokens) == empty
+
+
+def test_we_is_the_author_unless_the_text_reports_speech():
+    tokens, names = ["we", "will", "fight", "on", "."], [False] * 5
+    assert needs(tokens, names) == Needs.NOTHING
+    assert needs(tokens, names, reports_speech=True) == Needs.PREVIOUS

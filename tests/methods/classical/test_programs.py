@@ -1,0 +1,147 @@
+"""Each integer program against a search of every subset. Cuts are given, so no parser runs."""
+
+import itertools
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from ray_summ.methods.classical.ilp import pairwise
+from ray_summ.methods.classical.programs.concepts import cover, find_concepts
+from ray_summ.methods.classical.programs.deletion import shrink, squeeze
+from ray_summ.methods.classical.programs.trees import divide
+from ray_summ.text.language import STOP_WORDS, stem
+from tests.methods.classical.samples import random_text, subsets, vectors_of
+
+NODES = 10_000
+seeds = pytest.mark.parametrize("seed", range(8))
+
+
+class Case:
+    """Random sentences, where every sentence scores 1, with a cut in a cut if `nested`."""
+
+    def __init__(self, seed, sentences, nested=False, text=None):
+        self.vectors = vectors_of(text or random_text(seed, sentences))
+        self.documents = documents = self.vectors.documents
+        rng, cuts = random.Random(seed), []
+        for first, last in itertools.pairwise(documents.sentence_tokens):
+            start = rng.randint(first + 1, last - 3)
+            inner = rng.randint(start + 1, last - 2)
+            cuts.append([documents.span(inner, inner + 1), documents.span(start, last - 1)])
+        self.parts = divide(documents, np.arange(sentences), cuts if nested else None)
+        self.concepts = find_concepts(self.vectors, np.ones(sentences), 0)
+        everything = np.ones(len(self.parts.parents), bool)
+        self.weights = Counter(itertools.chain(*self.bigrams(everything)))
+
+    def bigrams(self, kept):
+        """Each sentence's concepts, worked out from its words."""
+        forms, stays = self.documents.forms_between(0, None), kept[self.parts.owners]
+        for first, last in itertools.pairwise(self.documents.sentence_tokens):
+            pairs = [forms[at : at + 2] for at in range(first, last - 2) if all(stays[at : at + 2])]
+            yield {tuple(stem(pair)) for pair in pairs if not STOP_WORDS.issuperset(pair)}
+
+    def coverage(self, kept):
+        return sum(self.weights[bigram] for bigram in set().union(*self.bigrams(kept)))
+
+    def weight(self, kept):
+        return self.vectors.weights[kept[self.parts.owners]].sum()
+
+    def allows(self, kept, budget, min_share=0):
+        parts, words = self.parts, self.parts.words
+        shares = np.bincount(parts.trunks, words * (kept - min_share * kept[parts.trunks]))
+        return (kept <= kept[parts.parents]).all() and words @ kept <= budget and min(shares) >= 0
+
+    def best(self, objective, allowed):
+        return max(objective(kept) for kept in subsets(len(self.parts.parents)) if allowed(kept))
+
+
+@seeds
+def test_pairwise_selection_equals_brute_force(seed):
+    case = Case(seed, 10)
+    relevance, words = case.vectors.relevance(), case.documents.sentence_words
+    similarity = case.vectors.similarity(np.arange(10))
+
+    def objective(kept):
+        return relevance @ kept - kept @ np.triu(similarity, 1) @ kept
+
+    kept = pairwise(relevance, similarity, words, 25, NODES)
+    assert words @ kept <= 25
+    assert objective(kept) == pytest.approx(case.best(objective, lambda kept: words @ kept <= 25))
+
+
+@seeds
+@pytest.mark.parametrize(
+    ("sentences", "nested", "min_share"), [(10, False, 0), (3, True, 0), (3, True, 0.75)]
+)
+def test_concept_coverage_equals_brute_force(seed, sentences, nested, min_share):
+    case, budget = Case(seed, sentences, nested), 2 * sentences + 5
+    kept = cover(case.parts, case.concepts, budget, NODES, min_share)
+    assert case.allows(kept, budget, min_share)
+    best = case.best(case.coverage, lambda kept: case.allows(kept, budget, min_share))
+    assert case.coverage(kept) == best > 0
+
+
+def test_a_concept_covered_twice_counts_once():
+    case = Case(0, 3, text="Rivers flood towns. River floods town. Banks lend money.")
+    assert cover(case.parts, case.concepts, 6, NODES).tolist() in ([1, 0, 1], [0, 1, 1])
+
+
+@seeds
+def test_word_deletion_equals_brute_force(seed):
+    case = Case(seed, 3, nested=True)
+    parts, budget = case.parts, int(case.parts.words.sum()) - 3
+    kept = squeeze(parts, case.vectors.weights, parts.roots, budget, NODES)
+
+    def allowed(kept):
+        return case.allows(kept, budget) and kept[parts.roots].all()
+
+    assert allowed(kept)
+    assert case.weight(kept) == pytest.approx(case.best(case.weight, allowed))
+
+
+@seeds
+def test_a_sentence_shrinks_to_the_ratio_or_else_to_its_trunk(seed):
+    case = Case(seed, 3, nested=True)
+    parts, words = case.parts, case.parts.words
+    kept = shrink(parts, case.vectors.weights, 0.6, NODES)
+    caps = np.maximum(0.6 * np.bincount(parts.trunks, words)[parts.roots], words[parts.roots])
+
+    def allowed(kept):
+        return (
+            case.allows(kept, 99)
+            and (np.bincount(parts.trunks, words * kept)[parts.roots] <= caps).all()
+        )
+
+    assert allowed(kept)
+    assert case.weight(kept) == pytest.approx(case.best(case.weight, allowed))
+
+
+@seeds
+def test_the_joint_program_is_at_least_as_good_as_either_pipeline(seed):
+    case = Case(seed, 6, nested=True)
+    parts, weights, whole = case.parts, case.vectors.weights, Case(seed, 6).parts
+    chosen = cover(whole, case.concepts, 20, NODES)
+    extracted_first = squeeze(parts, weights, parts.roots[chosen], 15, NODES)
+    shrunk = shrink(parts, weights, 0.8, NODES)
+    chosen = cover(parts.fixed(shrunk), case.concepts, 15, NODES)
+    compressed_first = shrunk & np.isin(parts.trunks, parts.roots[chosen])
+    joint = case.coverage(cover(parts, case.concepts, 15, NODES))
+    for kept in (extracted_first, compressed_first):
+        assert case.allows(kept, 15)
+        assert joint >= case.coverage(kept) > 0
+
+
+@seeds
+def test_a_share_of_one_is_pure_extraction(seed):
+    case, whole = Case(seed, 6, nested=True), Case(seed, 6)
+    kept = cover(case.parts, case.concepts, 15, NODES, min_share=1)
+    assert (kept == kept[case.parts.trunks]).all()
+    assert case.coverage(kept) == whole.coverage(cover(whole.parts, whole.concepts, 15, NODES))
+
+
+def test_one_node_gives_a_lawful_answer():
+    case = Case(0, 40)
+    kept = cover(case.parts, case.concepts, 60, max_nodes=1)
+    assert kept.any()
+    assert case.allows(kept, 60)
