@@ -31,6 +31,7 @@ test-oldest test-newest: test-%: | $(UV)
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 $(BIN)/python:

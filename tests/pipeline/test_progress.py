@@ -3,13 +3,14 @@ import time
 from types import SimpleNamespace
 
 from ray_summ.pipeline import progress
+from ray_summ.pipeline.summarize.throughput import Throughput
 from ray_summ.pipeline.summarize.worker import Result
 
 
 def watch(seconds):
     results = [Result("", 100) for _ in range(4)]
     paced = (time.sleep(seconds) or result for result in results)
-    assert list(progress.Meter().watch("summaries", results, paced)) == results
+    assert list(Throughput().watch("summaries", results, paced)) == results
 
 
 def test_a_terminal_gets_a_bar_with_the_time_left(capsys, monkeypatch):

@@ -136,7 +136,7 @@ class _Run:
             input=normalize(self.preflight.job.input),
             signature=self.task.signature,
             seconds=time.perf_counter() - self.started,
-            workers=len(self.runner.meter.workers - {""}) or 1,
+            workers=len(self.runner.throughput.workers - {""}) or 1,
             failed_files=self.failures,
             row_changes=changes._asdict(),
         )
@@ -144,6 +144,6 @@ class _Run:
             settings = config.settings.model_dump(mode="json")
             facts = replace(facts, method=config.method, model=config.model, settings=settings)
         report = build_report(self.tally, facts, read_json(self.store, REPORT))
-        report["throughput"] |= {"engine": self.runner.engine.name} | self.runner.meter.rates()
+        report["throughput"] |= {"engine": self.runner.engine.name} | self.runner.throughput.rates()
         report["failed_files"]["rows_kept"] = self.carried
         return report | {"repaired_files": len(self.before.damaged)}

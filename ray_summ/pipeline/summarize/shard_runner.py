@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ray_summ.evaluation import Tally
-from ray_summ.pipeline.progress import Meter
 from ray_summ.pipeline.summarize import groups
 from ray_summ.pipeline.summarize.columns import Failures
 from ray_summ.pipeline.summarize.engine import Engine
 from ray_summ.pipeline.summarize.parts import Stored
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.shards import SLACK, Shard, key_of
+from ray_summ.pipeline.summarize.throughput import Throughput
 from ray_summ.pipeline.summarize.worker import Result, Work, Worker
 from ray_summ.storage.output.names import groups_file
 
@@ -23,7 +23,7 @@ class ShardRunner:
     def __init__(self, preflight: Preflight) -> None:
         self.preflight, self.task, self.store = preflight, preflight.task, preflight.store
         self.engine = Engine(preflight.job, preflight.task, preflight.files[0].store)
-        self.meter = Meter()
+        self.throughput = Throughput()
         self.tally = Tally()
         self.failures: Failures = {}
         self.cut: dict[str, Sequence[Shard]] = {}
@@ -96,7 +96,9 @@ class ShardRunner:
     def _run(
         self, label: str, start: Callable[[], Work], shards: Sequence[Shard], new_share: float
     ) -> Iterator[Result]:
-        for result in self.meter.watch(label, shards, self.engine.run(start, shards, new_share)):
+        for result in self.throughput.watch(
+            label, shards, self.engine.run(start, shards, new_share)
+        ):
             # The first by text, so that the message does not depend on which shard ended first.
             for uri, cause in result.failures.items():
                 self.failures[uri] = min(cause, self.failures.get(uri, cause))
