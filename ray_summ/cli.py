@@ -14,8 +14,8 @@ from pydantic.fields import FieldInfo
 from ray_summ.errors import TooManyFailed, TooMuchLoss, UnreadableFiles, UserError
 from ray_summ.evaluation.formatting import plural, printable
 from ray_summ.methods import DEFAULT_METHOD, METHODS, Method, find_method
+from ray_summ.pipeline.console import describe_run, list_failures
 from ray_summ.pipeline.options import Comparison, EvaluateJob, SummarizeJob
-from ray_summ.pipeline.summarize.console import describe_run, list_failures
 from ray_summ.settings import Settings
 from ray_summ.storage.locations import normalize
 from ray_summ.storage.locking import Busy
@@ -116,8 +116,8 @@ def evaluate(job: EvaluateJob) -> None:
 
 def _run(job: SummarizeJob | EvaluateJob, folder: str) -> None:
     from ray_summ.pipeline.summarize.dry_run import dry_run
-    from ray_summ.pipeline.summarize.guard import check_failures
     from ray_summ.pipeline.summarize.job import run
+    from ray_summ.pipeline.summarize.thresholds import check_failures
 
     if job.dry_run:
         _echo(dry_run(job))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, Generic, TypeVar
 
-from ray_summ.arguments import is_collection, to_python, to_texts
+from ray_summ.coercion import is_collection, to_python, to_texts
 from ray_summ.errors import UserError
 from ray_summ.settings import MethodSettings, in_brackets
 from ray_summ.summary import Explanation, Summary

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from ray_summ.cli import main
 from ray_summ.methods import METHODS
-from ray_summ.storage.locking import claim
+from ray_summ.storage.locking import lock_output
 from tests.pipeline.corpus import Site, rows
 from tests.ray_cluster import ROOT
 
@@ -45,7 +45,7 @@ def test_each_kind_of_failure_has_its_status_and_one_message(site, s3_client):
 
     assert failure("--text-column=body") == 2
     assert failure("--max-words=0") == 2
-    with claim(site.output):
+    with lock_output(site.output):
         assert failure() == 4
     assert failure("--output=s3://no-such-bucket/out") == 5
     site.input.write("torn.parquet", b"PAR1")

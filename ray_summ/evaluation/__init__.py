@@ -3,15 +3,15 @@
 A job scores and tallies each shard, adds the tallies and reports on their sum:
 
     scores = score_rows(summaries, references, texts)
-    tally += Tally.of(ids, summaries, texts, references, scores=scores, reused=0, seconds=1.5)
-    report = build_report(tally, Run(method="lead", seconds=9.0), previous=None)
-    html = render_page(report, tally, explain=summarizer.explain)
+    stats += RowStats.of(ids, summaries, texts, references, scores=scores, reused=0, seconds=1.5)
+    report = build_report(stats, RunInfo(method="lead", seconds=9.0), previous=None)
+    html = render_page(report, stats, explain=summarizer.explain)
 """
 
 from ray_summ.evaluation.baseline import lead3
-from ray_summ.evaluation.comparison import Trial, comparison_table
-from ray_summ.evaluation.page import render_page
-from ray_summ.evaluation.report import Report, Run, build_report
+from ray_summ.evaluation.html_report import render_page
+from ray_summ.evaluation.leaderboard import Trial, comparison_table
+from ray_summ.evaluation.report import Report, RunInfo, build_report
 from ray_summ.evaluation.scoring import (
     MAIN_METRICS,
     METRICS,
@@ -22,7 +22,7 @@ from ray_summ.evaluation.scoring import (
     rouge,
     rouge_array,
 )
-from ray_summ.evaluation.tally import LEAD3, SYSTEM, Tally, score_rows
+from ray_summ.evaluation.stats import LEAD3, SYSTEM, RowStats, score_rows
 
 __all__ = [
     "LEAD3",
@@ -33,9 +33,9 @@ __all__ = [
     "SYSTEM",
     "F",
     "Report",
-    "Run",
+    "RowStats",
+    "RunInfo",
     "Score",
-    "Tally",
     "Trial",
     "build_report",
     "comparison_table",

@@ -1,4 +1,4 @@
-"""report.json: a run's facts and its tally, as plain data."""
+"""report.json: a run's facts and its stats, as plain data."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from ray_summ.evaluation import distribution, scoring
 from ray_summ.evaluation.distribution import Distribution
 from ray_summ.evaluation.excerpts import label
 from ray_summ.evaluation.scoring import METRICS, Score
-from ray_summ.evaluation.tally import Tally
+from ray_summ.evaluation.stats import RowStats
 from ray_summ.version import __version__
 
 FORMAT_VERSION = 1
@@ -21,7 +21,7 @@ Report = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Run:
+class RunInfo:
     """What the rows do not tell. All of it is written out, so none of it may hold a secret."""
 
     method: str | None = None
@@ -41,9 +41,9 @@ class Run:
     finished: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
-def build_report(tally: Tally, run: Run, previous: Report | None = None) -> Report:
+def build_report(stats: RowStats, run: RunInfo, previous: Report | None = None) -> Report:
     """`previous` is the last run's report. Members that there is no data for are empty."""
-    computed, measures = tally.total - tally.reused, tally.measures
+    computed, measures = stats.total - stats.reused, stats.measures
     report = {
         "version": FORMAT_VERSION,
         "ray_summ": __version__,
@@ -55,17 +55,17 @@ def build_report(tally: Tally, run: Run, previous: Report | None = None) -> Repo
         "signature": run.signature,
         "rouge_signature": SIGNATURE,
         "rows": {
-            "total": tally.total,
+            "total": stats.total,
             "computed": computed,
-            "reused": tally.reused,
-            "failed": tally.failed,
+            "reused": stats.reused,
+            "failed": stats.failed,
         },
-        "members": {"total": tally.members, "failed": tally.failed_members}
-        if tally.members
+        "members": {"total": stats.members, "failed": stats.failed_members}
+        if stats.members
         else {},
         "row_changes": dict(run.row_changes),
         "scored_rows": len(measures.get("rouge.rouge1.f", ())),
-        "unchanged_rows": tally.unchanged,
+        "unchanged_rows": stats.unchanged,
         "rouge": _scores(measures, "rouge"),
         "lead3": _scores(measures, "lead3"),
         "over_lead3": {
@@ -77,10 +77,10 @@ def build_report(tally: Tally, run: Run, previous: Report | None = None) -> Repo
         "source_characters": _spread(measures.get("source_characters")),
         "percent_kept": _spread(measures.get("kept_per_mille"), 0.1),
         "positions": [
-            100 * p / sum(tally.positions) for p in tally.positions if any(tally.positions)
+            100 * p / sum(stats.positions) for p in stats.positions if any(stats.positions)
         ],
-        "methods": dict(sorted(tally.methods.items(), key=lambda item: (-item[1], item[0]))),
-        "failures": _failures(tally),
+        "methods": dict(sorted(stats.methods.items(), key=lambda item: (-item[1], item[0]))),
+        "failures": _failures(stats),
         "failed_files": {
             "total": len(run.failed_files),
             "causes": {n: label(c) for n, c in sorted(run.failed_files.items())[:_LISTED_FILES]},
@@ -88,9 +88,9 @@ def build_report(tally: Tally, run: Run, previous: Report | None = None) -> Repo
         "throughput": {
             "seconds": run.seconds,
             "workers": run.workers,
-            "worker_seconds": tally.microseconds / 1e6,
+            "worker_seconds": stats.microseconds / 1e6,
             "rows_per_second": _rate(computed, run.seconds),
-            "rows_per_worker_second": _rate(computed, tally.microseconds / 1e6),
+            "rows_per_worker_second": _rate(computed, stats.microseconds / 1e6),
         },
     }
     try:
@@ -122,10 +122,10 @@ def _spread(values: Distribution | None, scale: float = 1) -> Report:
     }
 
 
-def _failures(tally: Tally) -> list[Report]:
-    causes = sorted(tally.failures.items(), key=lambda item: (-item[1].rows, item[0]))
+def _failures(stats: RowStats) -> list[Report]:
+    causes = sorted(stats.failures.items(), key=lambda item: (-item[1].rows, item[0]))
     listed = [{"cause": cause, "rows": f.rows, "ids": list(f.ids)} for cause, f in causes]
-    others = tally.failed - sum(failure.rows for _, failure in causes)
+    others = stats.failed - sum(failure.rows for _, failure in causes)
     return listed + [{"cause": "other causes", "rows": others, "ids": []}] * bool(others)
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ray_summ.arguments import is_collection, to_list, to_python
 from ray_summ.arrays import Floats, Ints, bounds_of, owners
+from ray_summ.coercion import is_collection, to_list, to_python
 from ray_summ.errors import UserError
 from ray_summ.evaluation.lcs import lcs_lengths, union_lcs
 from ray_summ.evaluation.rouge_tokens import Words, read_pairs, with_line_breaks

@@ -10,13 +10,11 @@ from tqdm import tqdm
 from ray_summ.errors import UserError
 from ray_summ.evaluation import Trial, comparison_table
 from ray_summ.methods import METHODS, Method, MethodConfig, configure, find_method
+from ray_summ.pipeline.columns import Columns, Failures, Rows, strings
+from ray_summ.pipeline.console import list_failures
+from ray_summ.pipeline.inference import check_takes_query, summarize_batch
 from ray_summ.pipeline.options import Comparison
-from ray_summ.pipeline.summarize.columns import Columns, Failures, Rows
-from ray_summ.pipeline.summarize.console import list_failures
-from ray_summ.pipeline.summarize.shards import split_all
-from ray_summ.pipeline.summarize.task import check_takes_query
-from ray_summ.pipeline.summarize.worker import guarded, strings
-from ray_summ.storage.inputs import list_inputs
+from ray_summ.storage.inputs import list_inputs, split_all
 from ray_summ.system.memory import tune_memory
 
 _PIECE_BYTES = 1 << 20
@@ -77,7 +75,7 @@ def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]
     """The sample, about how many rows the corpus has, and the files that could not be read."""
     files = list_inputs(choices.input)
     columns.check(files)
-    pieces = list(split_all(files, _PIECE_BYTES, columns.names))
+    pieces = split_all(files, _PIECE_BYTES, columns.names)
     chance = random.Random(choices.seed)
     batches: list[Rows] = []
     failures: Failures = {}
@@ -100,7 +98,7 @@ def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]
 def _trial(chosen: MethodConfig, rows: Rows) -> Trial:
     summarizer, texts = chosen.load(), rows["text"]
     queries = rows.cells.get("query") if summarizer.uses_query else None
-    guarded(summarizer, texts[:2], queries and queries[:2])  # What loads at first use is not timed.
+    summarize_batch(summarizer, texts[:2], queries and queries[:2])  # An untimed warm-up.
     started = time.process_time()
-    summaries = guarded(summarizer, texts, queries)
+    summaries = summarize_batch(summarizer, texts, queries)
     return Trial(chosen.method, summaries, time.process_time() - started)

@@ -7,11 +7,14 @@ import pyarrow as pa
 from ray.data import Dataset
 
 from ray_summ.methods import DEFAULT_METHOD, MethodConfig, configure
-from ray_summ.pipeline.summarize import actors
-from ray_summ.pipeline.summarize.columns import Columns, carried_name
-from ray_summ.pipeline.summarize.parts import summary_columns
-from ray_summ.pipeline.summarize.task import check_takes_query, summarizer_of
-from ray_summ.pipeline.summarize.worker import guarded
+from ray_summ.pipeline.cluster import actors
+from ray_summ.pipeline.columns import Columns, carried_name
+from ray_summ.pipeline.inference import (
+    cached_summarizer,
+    check_takes_query,
+    summarize_batch,
+    summary_columns,
+)
 from ray_summ.storage import inputs
 
 _BATCH_SECONDS = 2
@@ -70,7 +73,7 @@ def _summarize(batch: pa.Table, chosen: MethodConfig, columns: Columns) -> pa.Ta
     found = inputs.resolve(batch.column_names, columns.required.values(), where="The dataset")
     cells = {role: inputs.texts(batch[found[name]]) for role, name in columns.required.items()}
     queries = columns.queries(cells.get("query"), len(batch))
-    added = summary_columns(guarded(summarizer_of(chosen), cells["text"], queries))
+    added = summary_columns(summarize_batch(cached_summarizer(chosen), cells["text"], queries))
     names = [carried_name(n, batch.column_names) if n in added else n for n in batch.column_names]
     return pa.table([*batch.columns, *added.values()], [*names, *added])
 

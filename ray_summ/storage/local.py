@@ -5,14 +5,17 @@ import io
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from ray_summ.errors import UserError
 from ray_summ.storage.store import Entry, FileChanged, Skip, Store, StoreError, Unreadable
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # How a network mount fails while its server is away.
 _TRANSIENT = {errno.EAGAIN, errno.EHOSTDOWN, errno.EIO, errno.ESTALE, errno.ETIMEDOUT}
@@ -23,7 +26,7 @@ class LocalStore(Store):
 
     def open(self, file: str | Entry) -> BinaryIO:
         name = file if isinstance(file, str) else file.name
-        with self._explained("read", name):
+        with self._translated_errors("read", name):
             try:
                 if isinstance(file, str):
                     return self._path(name).open("rb")
@@ -48,12 +51,12 @@ class LocalStore(Store):
 
     def delete(self, names: Iterable[str]) -> None:
         for name in names:
-            with self._explained("delete", name):
+            with self._translated_errors("delete", name):
                 self._path(name).unlink(missing_ok=True)
 
     def stat(self, name: str) -> Entry | None:
         path = self._path(name)
-        with self._explained("read", name):
+        with self._translated_errors("read", name):
             try:
                 status = path.stat()
             except (FileNotFoundError, NotADirectoryError):
@@ -62,9 +65,12 @@ class LocalStore(Store):
                 return None
         return Entry(name, status.st_size, _version(status)) if S_ISREG(status.st_mode) else None
 
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        return map(function, items)
+
     def _entries(self, prefix: str, skip: Skip) -> Iterator[Entry]:
         folder = prefix[: prefix.rfind("/") + 1]
-        with self._explained("list", folder):
+        with self._translated_errors("list", folder):
             try:
                 with os.scandir(self._path(folder)) as found:
                     children = [(folder + child.name, child.is_dir()) for child in found]
@@ -91,7 +97,7 @@ class LocalStore(Store):
     def _replacing(self, name: str) -> Iterator[Path]:
         path = self._path(name)
         temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.tmp")
-        with self._explained("write", name):
+        with self._translated_errors("write", name):
             new_folders = [folder for folder in path.parents if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -104,16 +110,16 @@ class LocalStore(Store):
                 _sync(created.parent)
 
     @contextmanager
-    def _explained(self, action: str, name: str) -> Iterator[None]:
+    def _translated_errors(self, action: str, name: str) -> Iterator[None]:
         try:
             yield
         except FileNotFoundError:
             raise
         except OSError as error:
-            raise explained(error, action, self.uri_of(name)) from error
+            raise store_error(error, action, self.uri_of(name)) from error
 
 
-def explained(error: OSError, action: str, uri: str) -> StoreError:
+def store_error(error: OSError, action: str, uri: str) -> StoreError:
     message = f"Cannot {action} {uri}: {error.strerror}."
     return StoreError(message, transient=error.errno in _TRANSIENT)
 

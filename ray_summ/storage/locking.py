@@ -32,7 +32,7 @@ class Busy(UserError):  # noqa: N818
         return cls(f"Another run is writing {store.uri}. Wait for it, or choose another output.")
 
 
-class Claim:
+class OutputLock:
     """A lock on a disk is held until the process ends, so there is nothing to check."""
 
     def __init__(self, store: Store) -> None:
@@ -43,11 +43,11 @@ class Claim:
 
 
 @contextmanager
-def claim(store: Store) -> Iterator[Claim]:
+def lock_output(store: Store) -> Iterator[OutputLock]:
     """Raises Busy if a live run has the output, and takes it from a dead one."""
     if isinstance(store, LocalStore):
         with _locked(store):
-            yield Claim(store)
+            yield OutputLock(store)
         return
     lease = _Lease(cast("S3Store", store))
     lease.acquire()
@@ -81,7 +81,7 @@ def _locked(store: LocalStore) -> Iterator[None]:
         yield
 
 
-class _Lease(Claim):
+class _Lease(OutputLock):
     """A file that its owner keeps rewriting, always on condition that nobody else has."""
 
     store: "S3Store"

@@ -24,7 +24,7 @@ class ReadAhead(io.RawIOBase):
     ) -> None:
         self.fetch, self.size, self.expected = fetch, size, _merged(expected)
         self.position = 0
-        self.held: dict[Range | None, tuple[int, bytes]] = {}
+        self.buffers: dict[Range | None, tuple[int, bytes]] = {}
         """The offset and bytes last fetched for each expected range, and for anywhere else."""
 
     def readable(self) -> bool:
@@ -40,7 +40,7 @@ class ReadAhead(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self.position >= self.size:
             return 0
-        data = (self._held() or self._fetched(len(buffer)))[: len(buffer)]
+        data = (self._buffered() or self._fetched(len(buffer)))[: len(buffer)]
         buffer[: len(data)] = data
         self.position += len(data)
         return len(data)
@@ -50,11 +50,11 @@ class ReadAhead(io.RawIOBase):
         return self.fetch(start, self.size) if start < self.size else b""
 
     def close(self) -> None:
-        self.held.clear()
+        self.buffers.clear()
         super().close()
 
-    def _held(self) -> memoryview | None:
-        for start, data in self.held.values():
+    def _buffered(self) -> memoryview | None:
+        for start, data in self.buffers.values():
             if 0 <= self.position - start < len(data):
                 return memoryview(data)[self.position - start :]
         return None
@@ -65,11 +65,11 @@ class ReadAhead(io.RawIOBase):
         if within:
             count = min(within[1] - start, MAX_REQUEST_BYTES)
         else:
-            before, last = self.held.get(None, (0, b""))
+            before, last = self.buffers.get(None, (0, b""))
             grown = _GROWTH * len(last) if before + len(last) == start else 0
             count = max(wanted, MIN_REQUEST_BYTES, min(grown, MAX_REQUEST_BYTES))
         data = self.fetch(start, min(start + count, self.size))
-        self.held[within] = (start, data)
+        self.buffers[within] = (start, data)
         return memoryview(data)
 
 

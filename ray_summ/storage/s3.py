@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 from botocore.exceptions import ClientError
 
 from ray_summ.storage.read_ahead import ReadAhead
-from ray_summ.storage.s3_client import BROKEN_DOWNLOAD, checksum, code_of, explained, server
+from ray_summ.storage.s3_client import BROKEN_DOWNLOAD, checksum, code_of, s3_client, server
 from ray_summ.storage.store import Entry, FileChanged, Range, Skip, Store, StoreError, Unreadable
 
 _KEYS_PER_REQUEST = 1000
@@ -53,12 +53,12 @@ class S3Store(Store):
         return io.BufferedReader(ReadAhead(partial(self._range, entry), entry.size, ranges))
 
     def write(self, name: str, data: bytes) -> None:
-        with self._explained("write", name) as client:
+        with self._client("write", name) as client:
             self._put(client, name, data)
 
     def copy(self, source: str, target: str) -> None:
         original = {"Bucket": self._bucket, "Key": self._key(source)}
-        with self._explained("copy", source) as client:
+        with self._client("copy", source) as client:
             client.copy_object(**self._object(target), CopySource=original)
 
     def delete(self, names: Iterable[str]) -> None:
@@ -85,7 +85,7 @@ class S3Store(Store):
 
     def stat(self, name: str) -> Entry | None:
         try:
-            with self._explained("read", name) as client:
+            with self._client("read", name) as client:
                 reply = client.head_object(**self._object(name))
             return Entry(name, reply["ContentLength"], _version(reply))
         except FileNotFoundError:
@@ -135,7 +135,7 @@ class S3Store(Store):
         condition = {"IfNoneMatch": "*"}
         if version:
             condition = {"IfMatch": version.strip('"') if server().bare_etags else version}
-        with self._explained("write", name) as client:
+        with self._client("write", name) as client:
             try:
                 return self._put(client, name, data, **condition)
             except ClientError as error:
@@ -157,7 +157,7 @@ class S3Store(Store):
         deleted = []
         for start in range(0, len(objects), _KEYS_PER_REQUEST):
             request = {"Objects": objects[start : start + _KEYS_PER_REQUEST]}
-            with self._explained("delete in", "") as client:
+            with self._client("delete in", "") as client:
                 reply = client.delete_objects(**self._request, Delete=request)
                 # The request succeeds even if every key in it was refused.
                 for failure in reply.get("Errors", []):
@@ -169,7 +169,7 @@ class S3Store(Store):
         """All but a current one, which another writer may have just made."""
         versions, markers = [], []
         prefix = os.path.commonprefix(sorted(keys))  # noqa: RUF071 (S3 matches characters.)
-        with self._explained("list", "") as client:
+        with self._client("list", "") as client:
             for page in client.get_paginator("list_object_versions").paginate(
                 **self._request, Prefix=prefix, MaxKeys=most or _KEYS_PER_REQUEST
             ):
@@ -205,7 +205,7 @@ class S3Store(Store):
     def _pages(self, prefix: str, **options: Any) -> Iterator[Iterable[Entry]]:
         root = len(self._key(""))
         request = self._request | {"Prefix": self._key(prefix), "MaxKeys": _KEYS_PER_REQUEST}
-        with self._explained("list", prefix) as client:
+        with self._client("list", prefix) as client:
             for page in client.get_paginator("list_objects_v2").paginate(**request | options):
                 server().buckets.add(self._bucket)
                 items = page.get("Contents", [])
@@ -225,7 +225,7 @@ class S3Store(Store):
     def _download(self, name: str, **options: str) -> tuple[bytes, Json]:
         """botocore retries a request, but not a body that breaks off after the headers."""
         tries = _TRIES
-        with self._explained("read", name) as client:
+        with self._client("read", name) as client:
             while True:
                 reply = client.get_object(**self._object(name), **options)
                 try:
@@ -249,8 +249,8 @@ class S3Store(Store):
     def _object(self, name: str) -> Json:
         return self._request | {"Key": self._key(name)}
 
-    def _explained(self, action: str, name: str) -> AbstractContextManager[Any]:
-        return explained(action, self.uri_of(name))
+    def _client(self, action: str, name: str) -> AbstractContextManager[Any]:
+        return s3_client(action, self.uri_of(name))
 
 
 class _ConflictError(StoreError):

@@ -24,9 +24,9 @@ BROKEN_DOWNLOAD = (
 _ATTEMPTS = 10
 _READS = ("GetObject", "HeadBucket", "HeadObject", "ListObjectsV2")
 _UNREACHABLE = (exceptions.ConnectionError, exceptions.HTTPClientError)
-_PASSING_FAILURES = (*_UNREACHABLE, *BROKEN_DOWNLOAD, exceptions.CredentialRetrievalError)
-_PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
-_PASSING_CODES = {
+_TRANSIENT_FAILURES = (*_UNREACHABLE, *BROKEN_DOWNLOAD, exceptions.CredentialRetrievalError)
+_TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
+_TRANSIENT_CODES = {
     "BadDigest",
     "ConditionalRequestConflict",
     "InternalError",
@@ -135,7 +135,7 @@ def _with_md5_alone(request: Any, **_: Any) -> None:
 
 
 @contextmanager
-def explained(action: str, uri: str) -> Iterator[Any]:
+def s3_client(action: str, uri: str) -> Iterator[Any]:
     """Lends the client. Its errors can quote keys and URLs, so none is repeated or chained."""
     try:
         yield server().client
@@ -143,7 +143,7 @@ def explained(action: str, uri: str) -> Iterator[Any]:
         raise _refusal(error, action, uri) from None
     except exceptions.BotoCoreError as error:
         message = f"Cannot {action} {uri}: {_cause(error)}."
-        raise StoreError(message, transient=isinstance(error, _PASSING_FAILURES)) from None
+        raise StoreError(message, transient=isinstance(error, _TRANSIENT_FAILURES)) from None
 
 
 def code_of(error: exceptions.ClientError) -> str:
@@ -161,7 +161,7 @@ def _refusal(error: exceptions.ClientError, action: str, uri: str) -> Exception:
         cause = f"it is not public, and {_NO_CREDENTIALS}"
     elif code == "AccessDenied" and error.operation_name == "ListObjectsV2":
         hint = _REQUESTER_PAYS
-    transient = code in _PASSING_CODES or status in _PASSING_STATUSES
+    transient = code in _TRANSIENT_CODES or status in _TRANSIENT_STATUSES
     if error.operation_name == "GetObject" and code.startswith(_ABOUT_ONE_OBJECT) and not transient:
         return Unreadable.at(uri, f"{cause} ({code})")
     return StoreError(f"Cannot {action} {uri}: {cause} ({code}).{hint}", transient=transient)

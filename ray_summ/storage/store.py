@@ -4,10 +4,13 @@ import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
 
 from ray_summ.errors import UserError
+from ray_summ.storage.concurrency import concurrently
 
+T = TypeVar("T")
+R = TypeVar("R")
 Skip = Callable[[str], bool]
 Range = tuple[int, int]
 """The offsets of a first byte and of the one after the last."""
@@ -97,6 +100,10 @@ class Store(ABC):
         name ends in "/", to save searching it. A folder that does not exist is empty.
         """
         return sorted(entry for entry in self._entries(prefix, skip) if not skip(entry.name))
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """For calls that make small reads of this store: in threads, where that hides latency."""
+        return concurrently(function, items)
 
     @abstractmethod
     def _entries(self, prefix: str, skip: Skip) -> Iterator[Entry]: ...

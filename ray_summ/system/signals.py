@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 GRACE_SECONDS = 20
@@ -47,6 +48,37 @@ def signals_deferred() -> Iterator[None]:
     finally:
         if received:
             signal.raise_signal(received[0])
+
+
+@contextmanager
+def handlers_preserved() -> Iterator[None]:
+    """Ends with the handlers as they were, and with whatever one of them has raised.
+
+    While Ray waits, it turns what a handler raises into a bare KeyboardInterrupt. And before 2.53
+    its C++ core takes SIGTERM as it starts and resets it as it stops, unknown to Python.
+    """
+    raised: list[BaseException] = []
+    try:
+        with ExitStack() as stack:
+            for number in _SIGNALS:
+                handler = signal.getsignal(number)
+                if handler is None or threading.current_thread() is not threading.main_thread():
+                    continue
+                stack.callback(signal.signal, number, handler)
+                if callable(handler):
+                    signal.signal(number, partial(_recording, raised, handler))
+            yield
+    finally:
+        if raised:
+            raise raised[0] from None
+
+
+def _recording(raised: list[BaseException], handler: Callable[..., Any], *arguments: Any) -> None:
+    try:
+        handler(*arguments)
+    except BaseException as stop:
+        raised.append(stop)
+        raise
 
 
 @contextmanager

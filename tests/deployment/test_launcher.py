@@ -210,5 +210,5 @@ def test_ray_up_installs_the_package_and_runs_a_job(nodes, cluster, s3_uri):
         ) == [(n, f"Rain fell on town {n} all day.") for n in range(10)]
 
     for address in nodes:
-        assert list((folder / address / "venv").glob("lib/*/site-packages/ray_summ/methods.py"))
+        assert list((folder / address / "venv").glob("lib/*/site-packages/ray_summ/cli.py"))
     assert "\nray==" in (folder / HEAD / "versions.txt").read_text()

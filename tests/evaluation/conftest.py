@@ -9,7 +9,7 @@ WORDS = "river bridge council storm harbour school market train farmers closed o
 
 @pytest.fixture(scope="session")
 def corpus():
-    """Makes the columns that `Tally.of` takes, with failed, short and unreferenced rows."""
+    """Makes the columns that `RowStats.of` takes, with failed, short and unreferenced rows."""
 
     def make(rows, max_words=20):
         rng = random.Random(0)

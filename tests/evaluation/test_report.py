@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from ray_summ.evaluation import METRICS, Run, Tally, build_report, lead3, rouge_array
+from ray_summ.evaluation import METRICS, RowStats, RunInfo, build_report, lead3, rouge_array
 
 
 def report_of(columns, previous=None, **facts):
-    run = Run(finished=datetime(2030, 1, 2, tzinfo=UTC), **facts)
-    report = build_report(Tally.of(**columns), run, previous)
+    run = RunInfo(finished=datetime(2030, 1, 2, tzinfo=UTC), **facts)
+    report = build_report(RowStats.of(**columns), run, previous)
     return json.loads(json.dumps(report, allow_nan=False))
 
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 from ray_summ.pipeline import progress
 from ray_summ.pipeline.summarize.throughput import Throughput
-from ray_summ.pipeline.summarize.worker import Result
+from ray_summ.pipeline.summarize.worker import ShardResult
 
 
 def watch(seconds):
-    results = [Result("", 100) for _ in range(4)]
+    results = [ShardResult("", 100) for _ in range(4)]
     paced = (time.sleep(seconds) or result for result in results)
     assert list(Throughput().watch("summaries", results, paced)) == results
 

@@ -7,7 +7,7 @@ import pytest
 from ray_summ import UserError
 from ray_summ.storage.locations import open_store
 from ray_summ.storage.output import cache
-from ray_summ.storage.output.cache import Index, Recall, cache_bytes, fingerprint
+from ray_summ.storage.output.cache import CacheIndex, CacheReader, cache_bytes, fingerprint
 
 
 @pytest.mark.parametrize("spill_bytes", [0, 1 << 30])
@@ -19,7 +19,7 @@ def test_entries_are_found_in_any_order_across_files(tmp_path, monkeypatch, spil
         entries = {chance.randbytes(15) + b"\0": chance.randbytes(n + 1) for n in range(size)}
         store.write(name, cache_bytes(list(entries), list(entries.values()), {}))
         known |= entries
-    recall = Recall(store, Index.of(store, "abcd"))
+    recall = CacheReader(store, CacheIndex.of(store, "abcd"))
     for _ in range(3):
         wanted = [*chance.choices(list(known), k=200), b"\xff" * 16, b"\0" * 15 + b"\1"]
         assert recall(wanted) == [known.get(each) for each in wanted]
@@ -36,7 +36,7 @@ def test_a_damaged_cache_is_named_and_never_misread(tmp_path):
     store.write("a", data.replace(b"the entry", b"the other"))
     with pytest.raises(UserError, match="a is damaged"):
         cache.read_entries(store, "a")
-    assert Recall(store, Index.of(store, ["a", "missing"]))([b"f" * 16]) == [None]
+    assert CacheReader(store, CacheIndex.of(store, ["a", "missing"]))([b"f" * 16]) == [None]
 
 
 def test_no_flipped_bit_makes_a_cache_give_a_wrong_answer(tmp_path):
@@ -46,7 +46,7 @@ def test_no_flipped_bit_makes_a_cache_give_a_wrong_answer(tmp_path):
     for at in range(len(data)):
         flipped = data[at] ^ 1 << chance.randrange(8)
         (tmp_path / "a").write_bytes(data[:at] + bytes([flipped]) + data[at + 1 :])
-        assert Recall(store, Index.of(store, ["a"]))(prints) in (entries, [None, None])
+        assert CacheReader(store, CacheIndex.of(store, ["a"]))(prints) in (entries, [None, None])
         with suppress(UserError):
             assert cache.read_notes(store, "a")["tally"] == b"2 rows"
 
@@ -55,7 +55,7 @@ def test_no_flipped_bit_makes_a_cache_give_a_wrong_answer(tmp_path):
 def test_a_full_temporary_disk_is_named(tmp_path):
     store = open_store(tmp_path)
     store.write("a", cache_bytes([b"f" * 16], [b"the entry"], {}))
-    recall = Recall(store, Index.of(store, ["a"]))
+    recall = CacheReader(store, CacheIndex.of(store, ["a"]))
     with (
         Path("/dev/full").open("wb", buffering=0) as recall.spill,
         pytest.raises(UserError, match="TMPDIR"),

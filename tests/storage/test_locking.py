@@ -5,17 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ray_summ.storage import locking as claims
+from ray_summ.storage import locking
 from ray_summ.storage.locations import open_store
-from ray_summ.storage.locking import LOCK, Busy, claim
+from ray_summ.storage.locking import LOCK, Busy, lock_output
 from ray_summ.storage.store import StoreError
 from tests.s3_proxy import refusal
 
 HOLD = """
 import sys, time
-from ray_summ.storage.locking import claim
+from ray_summ.storage.locking import lock_output
 from ray_summ.storage.locations import open_store
-with claim(open_store(sys.argv[1])):
+with lock_output(open_store(sys.argv[1])):
     print(flush=True)
     time.sleep(600)
 """
@@ -23,7 +23,7 @@ with claim(open_store(sys.argv[1])):
 
 @pytest.fixture
 def store(any_uri, monkeypatch):
-    monkeypatch.setattr(claims, "HEARTBEAT_SECONDS", 0.2)
+    monkeypatch.setattr(locking, "HEARTBEAT_SECONDS", 0.2)
     return open_store(any_uri)
 
 
@@ -32,7 +32,7 @@ def test_of_several_runs_at_once_one_gets_the_output(store):
 
     def contend(_):
         try:
-            with claim(store):
+            with lock_output(store):
                 tried.wait(60)
                 return True
         except Busy:
@@ -44,25 +44,25 @@ def test_of_several_runs_at_once_one_gets_the_output(store):
             assert sum(pool.map(contend, range(4))) == 1
 
 
-def test_a_killed_runs_claim_passes_to_the_next(store, monkeypatch):
+def test_a_killed_runs_lock_passes_to_the_next(store, monkeypatch):
     with subprocess.Popen([sys.executable, "-c", HOLD, store.uri], stdout=subprocess.PIPE) as run:
         try:
             assert run.stdout.readline()
-            with pytest.raises(Busy), claim(store):
+            with pytest.raises(Busy), lock_output(store):
                 pass
         finally:
             run.kill()
-    monkeypatch.setattr(claims, "LEASE_SECONDS", 1)
-    with claim(store) as held:
-        held.check()
+    monkeypatch.setattr(locking, "LEASE_SECONDS", 1)
+    with lock_output(store) as lock:
+        lock.check()
 
 
 def test_a_run_that_stalled_and_lost_its_lease_finds_out(s3_uri, monkeypatch):
     store = open_store(s3_uri)
-    monkeypatch.setattr(claims._Lease, "beat_until", lambda *_: None)
-    monkeypatch.setattr(claims, "LEASE_SECONDS", -1)
-    with claim(store) as stalled:
-        with claim(store) as later:
+    monkeypatch.setattr(locking._Lease, "beat_until", lambda *_: None)
+    monkeypatch.setattr(locking, "LEASE_SECONDS", -1)
+    with lock_output(store) as stalled:
+        with lock_output(store) as later:
             with pytest.raises(Busy):
                 stalled.check()
             later.check()
@@ -72,16 +72,16 @@ def test_a_run_that_stalled_and_lost_its_lease_finds_out(s3_uri, monkeypatch):
 
 def test_a_beat_whose_reply_was_lost_does_not_cost_the_lease(s3_uri):
     store = open_store(s3_uri)
-    with claim(store) as held:
+    with lock_output(store) as lock:
         store.write(LOCK, store.read(LOCK) + b" ")
-        held.check()
+        lock.check()
         assert store.read(LOCK).endswith(b'"held": true}')
 
 
 @pytest.fixture
 def still(s3_uri, monkeypatch):
     """A store whose leases beat only when they are told to."""
-    monkeypatch.setattr(claims, "HEARTBEAT_SECONDS", 600)
+    monkeypatch.setattr(locking, "HEARTBEAT_SECONDS", 600)
     return open_store(s3_uri)
 
 
@@ -101,16 +101,16 @@ def test_a_lease_holds_on_a_server_that_wants_etags_without_quotes(still, s3_pro
         return '"' in request.headers.get("If-Match", "") and refusal(412, "PreconditionFailed")
 
     s3_proxy.rule = ceph
-    with claim(still) as held:
-        held.beat_until(Beats(2))
-        held.check()
+    with lock_output(still) as lock:
+        lock.beat_until(Beats(2))
+        lock.check()
     assert b'"held": false' in still.read(LOCK)
 
 
 @pytest.mark.parametrize("header", ["If-Match", "If-None-Match"])
 def test_a_server_that_ignores_a_condition_is_refused_before_the_work(still, s3_proxy, header):
     s3_proxy.rule = lambda request: request.headers.__delitem__(header)
-    with pytest.raises(StoreError, match=f"ignores {header} on a write"), claim(still):
+    with pytest.raises(StoreError, match=f"ignores {header} on a write"), lock_output(still):
         pytest.fail("The work began.")
     assert b'"held": false' in still.read(LOCK)
 
@@ -127,42 +127,45 @@ def test_a_server_that_takes_no_condition_is_refused_before_the_work(
     still, s3_proxy, header, reply, cause
 ):
     s3_proxy.rule = lambda request: header in request.headers and reply
-    with pytest.raises(StoreError, match=cause), claim(still):
+    with pytest.raises(StoreError, match=cause), lock_output(still):
         pytest.fail("The work began.")
 
 
 @pytest.mark.parametrize("damage", [b"", b'{"held": tr', b"\xff\x00\xfe", b"[1]", b"null"])
 def test_a_damaged_lock_is_taken(store, damage):
     store.write(LOCK, damage)
-    with claim(store) as held:
-        held.check()
-        with pytest.raises(Busy), claim(store):
+    with lock_output(store) as lock:
+        lock.check()
+        with pytest.raises(Busy), lock_output(store):
             pass
 
 
 def test_a_lease_that_is_overwritten_or_deleted_blames_no_other_run(still, s3_proxy):
-    with claim(still) as held:
+    with lock_output(still) as lock:
         still.write(LOCK, b"")
         with pytest.raises(StoreError, match="lock was overwritten during the run"):
-            held.check()
-    with claim(still) as held:
+            lock.check()
+    with lock_output(still) as lock:
         still.delete([LOCK])
         # As on AWS. MinIO accepts the write.
         s3_proxy.rule = lambda r: "If-Match" in r.headers and refusal(404, "NoSuchKey")
-        held.beat_until(Beats(1))
+        lock.beat_until(Beats(1))
         s3_proxy.rule = lambda request: None
         with pytest.raises(StoreError, match="lock was deleted during the run"):
-            held.check()
+            lock.check()
 
 
 def test_a_lease_that_ran_out_says_why_it_was_not_renewed(still, s3_proxy, monkeypatch):
-    with claim(still) as held:
+    with lock_output(still) as lock:
         s3_proxy.rule = lambda request: refusal(400, "ExpiredToken")
-        held.beat_until(Beats(1))
+        lock.beat_until(Beats(1))
         s3_proxy.rule = lambda request: None
-        monkeypatch.setattr(claims, "LEASE_SECONDS", -1)
-        with claim(still), pytest.raises(Busy, match=r"did not renew.*credentials have expired"):
-            held.check()
+        monkeypatch.setattr(locking, "LEASE_SECONDS", -1)
+        with (
+            lock_output(still),
+            pytest.raises(Busy, match=r"did not renew.*credentials have expired"),
+        ):
+            lock.check()
 
 
 def test_the_lease_leaves_few_versions_and_clears_old_ones(versioned_uri, still, s3_client):
@@ -171,17 +174,17 @@ def test_the_lease_leaves_few_versions_and_clears_old_ones(versioned_uri, still,
 
     for _ in range(5):
         still.write(LOCK, b"{}")
-    with claim(still) as held:
-        held.beat_until(Beats(32))
+    with lock_output(still) as lock:
+        lock.beat_until(Beats(32))
         assert versions() <= 15
-        held.check()
+        lock.check()
     assert versions() == 1
 
 
 def test_the_lease_needs_no_permission_to_delete_versions(versioned_uri, still, s3_proxy):
     s3_proxy.rule = lambda request: request.method == "POST" and refusal(403, "AccessDenied")
-    with claim(still) as held:
-        held.beat_until(Beats(32))
-        held.check()
+    with lock_output(still) as lock:
+        lock.beat_until(Beats(32))
+        lock.check()
     assert sum(request.method == "POST" for request in s3_proxy.requests) == 1
     assert b'"held": false' in still.read(LOCK)

@@ -17,10 +17,9 @@ from packaging.version import Version
 
 from ray_summ.errors import UserError
 from ray_summ.pipeline.cluster import ray_internals
-from ray_summ.pipeline.cluster.handlers import own_handlers
 from ray_summ.pipeline.cluster.ray_internals import Versions
 from ray_summ.system.cores import available_cores
-from ray_summ.system.signals import signals_deferred
+from ray_summ.system.signals import handlers_preserved, signals_deferred
 
 OLDEST_RAY = "2.48"
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -48,7 +47,7 @@ def ray_session(
     mean what they meant to this process before.
     """
     with ExitStack() as stack:
-        stack.enter_context(own_handlers())
+        stack.enter_context(handlers_preserved())
         if not _initialised():
             stack.enter_context(_connected(cpus, [_PACKAGE, *code]))
         if training:
@@ -179,14 +178,14 @@ def _mismatch(address: str, theirs: Versions, ours: Versions) -> UserError:
 def _init(address: str, **options: Any) -> None:
     import ray
 
-    with _muted(), ray_internals.without_sigterm_handlers(), own_handlers():
+    with _muted(), ray_internals.without_sigterm_handlers(), handlers_preserved():
         ray.init(address, **options, **_QUIET)
 
 
 def _stop() -> None:
     import ray
 
-    with signals_deferred(), own_handlers():
+    with signals_deferred(), handlers_preserved():
         ray.shutdown()
 
 

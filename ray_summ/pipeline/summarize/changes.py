@@ -11,7 +11,7 @@ from ray_summ.arrays import Bools, Ints, places, sums
 from ray_summ.evaluation import METRICS
 from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.output import Contents
-from ray_summ.storage.output.manifest import Published
+from ray_summ.storage.output.manifest import PublishedFile
 from ray_summ.storage.output.row_files import read_rows
 from ray_summ.storage.schemas import as_text, is_list, list_items
 from ray_summ.storage.store import Store
@@ -38,7 +38,7 @@ class RowHashes:
     """Of the input file's name, or 0 if that is not recorded."""
 
     @classmethod
-    def of(cls, store: Store, files: Sequence[Published]) -> Self:
+    def of(cls, store: Store, files: Sequence[PublishedFile]) -> Self:
         each = concurrently(lambda file: _row_hashes(store, file.name), files)
         return cls(*np.concatenate([np.zeros((4, 0), np.int64), *each], axis=1))
 
@@ -47,7 +47,7 @@ class RowHashes:
         return self.values ^ (self.ids * own_ids)
 
 
-def count_changes(before: Contents, files: Sequence[Published], own_ids: bool) -> Changes:
+def count_changes(before: Contents, files: Sequence[PublishedFile], own_ids: bool) -> Changes:
     """Reads only the files that differ. A changed row is one whose id stays."""
     same = {file.part.content for file in before.last} & {file.part.content for file in files}
     gone = [f for f in before.last if f.part.content not in same and f.name not in before.damaged]

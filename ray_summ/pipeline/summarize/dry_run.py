@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ray_summ.evaluation.formatting import duration, plural
+from ray_summ.pipeline.columns import Columns, Failures
+from ray_summ.pipeline.console import list_failures
 from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
-from ray_summ.pipeline.summarize.columns import Columns, Failures
-from ray_summ.pipeline.summarize.console import list_failures
-from ray_summ.pipeline.summarize.guard import exceeds, good_rows
+from ray_summ.pipeline.summarize.last_run import LastRun
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.shards import OversizedError, Shard
-from ray_summ.pipeline.summarize.totals import Totals
+from ray_summ.pipeline.summarize.thresholds import exceeds, good_rows
 from ray_summ.pipeline.summarize.worker import fingerprints_of
-from ray_summ.storage.output.cache import Index
+from ray_summ.storage.output.cache import CacheIndex
 
 _SCAN_BYTES = 1 << 30
 """With more text than this to read, the counts come from a sample of the shards."""
@@ -25,9 +25,9 @@ def dry_run(job: SummarizeJob | EvaluateJob) -> str:
     lines = [f"The input is {plural(len(preflight.files), 'file')}, {size / 1e6:,.1f} MB."]
     if last := preflight.contents.manifest:
         lines.append(f"The output has {plural(last.rows, 'row')}, from {last.finished}.")
-    if preflight.unchanged(Totals.load(preflight.store)):
+    if preflight.unchanged(LastRun.load(preflight.store)):
         lines.append("Nothing has changed: a run would compute 0 rows.")
-    elif preflight.task.grouped:
+    elif preflight.spec.grouped:
         lines.append("A run would form the groups, and compute those that are new or changed.")
     else:
         lines += _count(preflight)
@@ -39,12 +39,12 @@ def _count(preflight: Preflight) -> list[str]:
     finished = {stored.part.key: stored for stored, _ in preflight.finished(shards)}
     left = [shard for shard in shards if shard.key not in finished]
     scan = _Scan(
-        preflight.task.columns, preflight.index([stored.part for stored in finished.values()])
+        preflight.spec.columns, preflight.index([stored.part for stored in finished.values()])
     )
     scan.add(left, _SCAN_BYTES)
     kept = sum(stored.rows for stored in finished.values())
     about = "about " * scan.is_sample
-    seconds = scan.new_bytes * preflight.task.seconds_per_byte
+    seconds = scan.new_bytes * preflight.spec.seconds_per_byte
     lines = [
         f"A run would read {len(left) + scan.more_shards:,} of "
         f"{plural(len(shards) + scan.more_shards, 'shard')}, "
@@ -65,7 +65,7 @@ class _Scan:
     """Counts of the rows in some shards, scaled up from a sample if they are large."""
 
     columns: Columns
-    index: Index
+    index: CacheIndex
     rows: float = 0
     new: float = 0
     new_bytes: float = 0

@@ -8,8 +8,8 @@ from functools import partial
 from ray_summ.pipeline.cluster.session import has_cluster, ray_session
 from ray_summ.pipeline.options import Job
 from ray_summ.pipeline.summarize.shards import Shard
-from ray_summ.pipeline.summarize.task import SCAN_SECONDS_PER_BYTE, Task
-from ray_summ.pipeline.summarize.worker import Result, Work
+from ray_summ.pipeline.summarize.spec import SCAN_SECONDS_PER_BYTE, JobSpec
+from ray_summ.pipeline.summarize.worker import ShardResult, ShardWorker
 from ray_summ.storage.local import LocalStore
 from ray_summ.storage.locking import LOCK
 from ray_summ.storage.store import Store, StoreError
@@ -20,7 +20,7 @@ from ray_summ.system.user_code import files_to_send
 # Seconds of work on one core beyond which it pays to join a cluster, or to start Ray.
 _JOIN_SECONDS = 10.0
 _START_SECONDS = 25.0
-_PATIENCE_SECONDS = 5.0
+_SAMPLE_SECONDS = 5.0
 """New rows may lie together, so it takes this much work on them to conclude that there are many."""
 _PAUSES = (2, 10, 30)
 """Seconds before each new try at a shard, when S3 has outlasted its client's own retries."""
@@ -29,34 +29,34 @@ _PAUSES = (2, 10, 30)
 class Engine(ExitStack):
     """Starts Ray at most once, and keeps it until it is closed."""
 
-    def __init__(self, job: Job, task: Task, source: Store) -> None:
+    def __init__(self, job: Job, spec: JobSpec, source: Store) -> None:
         super().__init__()
-        self.job, self.task, self.source = job, task, source
+        self.job, self.spec, self.source = job, spec, source
         self.name = "local"
         tune_memory()
 
     def run(
-        self, start: Callable[[], Work], shards: Sequence[Shard], new_share: float
-    ) -> Iterator[Result]:
-        """Each shard's result, in any order. `start` makes a worker.
+        self, make_worker: Callable[[], ShardWorker], shards: Sequence[Shard], new_share: float
+    ) -> Iterator[ShardResult]:
+        """Each shard's result, in any order. `make_worker` makes a worker.
 
         `new_share` is how much of the text is expected to need a summary. It is corrected as the
         shards run, and Ray takes over as soon as those that are left are worth it.
         """
-        remote = not all(isinstance(s, LocalStore) for s in (self.source, self.task.output.store))
-        start = partial(_patient, start, _PAUSES if remote else ())
-        limit, cost = self._limit(), self.task.seconds_per_byte
-        work = start()
+        remote = not all(isinstance(s, LocalStore) for s in (self.source, self.spec.output.store))
+        make_worker = partial(_with_retries, make_worker, _PAUSES if remote else ())
+        limit, cost = self._limit(), self.spec.seconds_per_byte
+        work = make_worker()
         left, done, new = sum(shard.text_bytes for shard in shards), 0, 0.0
         for at, shard in enumerate(shards):
-            share = new / done if new * cost > _PATIENCE_SECONDS else new_share
+            share = new / done if new * cost > _SAMPLE_SECONDS else new_share
             if left * (SCAN_SECONDS_PER_BYTE + share * cost) > limit:
-                yield from self._on_ray(start, shards[at:])
+                yield from self._on_ray(make_worker, shards[at:])
                 return
             result = work(shard)
             left, done = left - shard.text_bytes, done + shard.text_bytes
-            if result.tally.total:
-                new += shard.text_bytes * (1 - result.tally.reused / result.tally.total)
+            if result.stats.total:
+                new += shard.text_bytes * (1 - result.stats.reused / result.stats.total)
             yield result
 
     def _limit(self) -> float:
@@ -67,24 +67,27 @@ class Engine(ExitStack):
             return _JOIN_SECONDS
         return float("inf") if 1 in (available_cores(), self.job.workers) else _START_SECONDS
 
-    def _on_ray(self, start: Callable[[], Work], shards: Sequence[Shard]) -> Iterator[Result]:
+    def _on_ray(
+        self, make_worker: Callable[[], ShardWorker], shards: Sequence[Shard]
+    ) -> Iterator[ShardResult]:
         if self.name != "ray":
-            code = files_to_send([self.task.config.method] if self.task.config else [])
+            code = files_to_send([self.spec.config.method] if self.spec.config else [])
             self.enter_context(ray_session(code=code))
             self.name = "ray"
-        from ray_summ.pipeline.summarize import actors
+        from ray_summ.pipeline.cluster.actors import gpu_share
+        from ray_summ.pipeline.summarize.on_ray import on_actors
 
-        config, output = self.task.config, self.task.output.store
+        config, output = self.spec.config, self.spec.output.store
         model = getattr(config and config.folder, "uri", None) or ""
         paths = [uri for uri in (self.source.uri, output.uri_of(LOCK), model) if uri[:1] == "/"]
-        gpus = actors.gpu_share(config, getattr(self.job, "gpus_per_actor", None))
-        yield from actors.on_actors(start, shards, paths, gpus, self.job.workers)
+        gpus = gpu_share(config, getattr(self.job, "gpus_per_actor", None))
+        yield from on_actors(make_worker, shards, paths, gpus, self.job.workers)
 
 
-def _patient(start: Callable[[], Work], pauses: Sequence[float]) -> Work:
-    work = start()
+def _with_retries(make_worker: Callable[[], ShardWorker], pauses: Sequence[float]) -> ShardWorker:
+    work = make_worker()
 
-    def patiently(shard: Shard) -> Result:
+    def retrying(shard: Shard) -> ShardResult:
         for pause in pauses:
             try:
                 return work(shard)
@@ -94,4 +97,4 @@ def _patient(start: Callable[[], Work], pauses: Sequence[float]) -> Work:
                 time.sleep(pause)
         return work(shard)
 
-    return patiently
+    return retrying

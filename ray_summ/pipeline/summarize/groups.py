@@ -16,10 +16,10 @@ import numpy as np
 import pyarrow as pa
 
 from ray_summ.arrays import bounds_of
-from ray_summ.pipeline.summarize.columns import GROUP, Columns, Failures, Rows, Unusable
+from ray_summ.pipeline.columns import GROUP, Columns, Failures, Rows, Unusable, strings
 from ray_summ.pipeline.summarize.shards import OversizedError, Shard, key_of
-from ray_summ.pipeline.summarize.task import Task
-from ray_summ.pipeline.summarize.worker import Result, final_key, strings
+from ray_summ.pipeline.summarize.spec import JobSpec
+from ray_summ.pipeline.summarize.worker import ShardResult, part_key
 from ray_summ.storage.inputs import labels, number_text
 from ray_summ.storage.output.names import groups_file
 from ray_summ.storage.store import Store
@@ -38,20 +38,20 @@ _DIGITS = re.compile(r"\d+")
 
 
 def file_key(shard_key: str, buckets: int, failures: Failures) -> str:
-    return final_key(key_of(shard_key, buckets), failures)
+    return part_key(key_of(shard_key, buckets), failures)
 
 
 class Scatter:
     """Writes a shard as an Arrow file with one record batch for each bucket."""
 
-    def __init__(self, task: Task, buckets: int, generation: int) -> None:
-        self.task, self.buckets, self.generation = task, buckets, generation
+    def __init__(self, spec: JobSpec, buckets: int, generation: int) -> None:
+        self.spec, self.buckets, self.generation = spec, buckets, generation
 
-    def __call__(self, shard: Shard) -> Result:
+    def __call__(self, shard: Shard) -> ShardResult:
         try:
-            rows, failures = shard.read(self.task.columns)
+            rows, failures = shard.read(self.spec.columns)
         except OversizedError as error:
-            return Result(shard.key, shard.text_bytes, smaller=error.shards)
+            return ShardResult(shard.key, shard.text_bytes, smaller=error.shards)
         table = rows.carried
         for role, cells in rows.cells.items():
             column = pa.array(cells if role == "reference" else strings(cells), _CELLS[role])
@@ -67,8 +67,8 @@ class Scatter:
             for start, stop in pairwise(bounds):
                 writer.write_batch(whole.take(order[start:stop]))
         name = groups_file(file_key(shard.key, self.buckets, failures), self.generation)
-        self.task.output.store.write(name, file.getvalue().to_pybytes())
-        return Result(shard.key, shard.text_bytes, failures=failures)
+        self.spec.output.store.write(name, file.getvalue().to_pybytes())
+        return ShardResult(shard.key, shard.text_bytes, failures=failures)
 
 
 @dataclass(frozen=True)

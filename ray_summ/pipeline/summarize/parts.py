@@ -1,22 +1,22 @@
-"""A shard's result in the store: its output rows, its cache entries and its tally."""
+"""A shard's result in the store: its output rows, its cache entries and its stats."""
 
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from ray_summ.arrays import Floats, bounds_of
-from ray_summ.evaluation import METRICS, Tally
+from ray_summ.evaluation import METRICS, RowStats
 from ray_summ.pipeline.summarize.shards import key_of
-from ray_summ.pipeline.summarize.task import Task
+from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.inputs import labels
 from ray_summ.storage.output import cache
-from ray_summ.storage.output.manifest import Published
+from ray_summ.storage.output.manifest import PublishedFile
 from ray_summ.storage.output.names import Part
 from ray_summ.storage.output.row_files import (
     Damaged,
@@ -56,21 +56,7 @@ def unpack(entries: Sequence[bytes]) -> tuple[Floats, list[Summary]]:
     return scores.reshape(-1, *SCORES_SHAPE), summaries
 
 
-def summary_columns(summaries: Sequence[Summary]) -> dict[str, pa.Array]:
-    spans = chain.from_iterable(summary.source_spans for summary in summaries)
-    starts, ends = np.fromiter(chain.from_iterable(spans), np.int32).reshape(-1, 2).T
-    bounds = bounds_of([len(summary.source_spans) for summary in summaries]).astype(np.int32)
-    return {
-        "summary": pa.array([summary.text for summary in summaries], pa.string()),
-        "method": pa.array([summary.method for summary in summaries], pa.string()),
-        "source_spans": pa.ListArray.from_arrays(
-            bounds, pa.StructArray.from_arrays([starts, ends], ["start", "end"])
-        ),
-        "error": pa.array([summary.error for summary in summaries], pa.string()),
-    }
-
-
-class Stored(NamedTuple):
+class PartInfo(NamedTuple):
     """What the driver keeps of a part."""
 
     part: Part
@@ -85,13 +71,13 @@ class Stored(NamedTuple):
     """By this run."""
 
     @classmethod
-    def of(cls, part: Part, location: str, size: int, schema: pa.Schema, tally: Tally) -> Self:
-        good_members = tally.members - tally.failed_members
-        return cls(part, location, tally.total, tally.failed, good_members, size, schema)
+    def of(cls, part: Part, location: str, size: int, schema: pa.Schema, stats: RowStats) -> Self:
+        good_members = stats.members - stats.failed_members
+        return cls(part, location, stats.total, stats.failed, good_members, size, schema)
 
     @property
-    def published(self) -> Published:
-        return Published(
+    def published(self) -> PublishedFile:
+        return PublishedFile(
             name=self.location,
             rows=self.rows,
             failed=self.failed,
@@ -100,33 +86,33 @@ class Stored(NamedTuple):
         )
 
 
-def look_up(store: Store, part: Part, location: str, size: int) -> tuple[Stored, Tally] | None:
+def look_up(store: Store, part: Part, location: str, size: int) -> tuple[PartInfo, RowStats] | None:
     """A part that an earlier run wrote, all of it reused. None if its cache is damaged."""
     try:
-        tally, schema = _notes(store, part)
+        stats, schema = _notes(store, part)
     except Damaged:
         return None
-    return Stored.of(part, location, size, schema, tally), replace(tally, reused=tally.total)
+    return PartInfo.of(part, location, size, schema, stats), replace(stats, reused=stats.total)
 
 
-def with_members(tally: Tally, table: pa.Table) -> Tally:
+def with_members(stats: RowStats, table: pa.Table) -> RowStats:
     members, good = count_members(table)
-    return replace(tally, members=members, failed_members=members - good)
+    return replace(stats, members=members, failed_members=members - good)
 
 
-def tally_of(store: Store, stored: Stored) -> Tally:
+def stats_of(store: Store, stored: PartInfo) -> RowStats:
     return replace(_notes(store, stored.part)[0], reused=stored.rows - stored.computed)
 
 
 @dataclass(frozen=True)
-class Finished:
+class PartData:
     """A whole part, in memory."""
 
     table: pa.Table
     sources: Sources | None
     fingerprints: Sequence[bytes]
     entries: Sequence[bytes]
-    tally: Tally
+    stats: RowStats
 
     @classmethod
     def load(cls, store: Store, location: str) -> Self:
@@ -136,12 +122,12 @@ class Finished:
         assert part
         with suppress(Damaged):
             prints = cache.read_fingerprints(store, part.cache).view(f"V{cache.FINGERPRINT_BYTES}")
-            entries, (tally, _) = cache.read_entries(store, part.cache), _notes(store, part)
-            return cls(table, origin.sources, prints.tolist(), entries, tally)
+            entries, (stats, _) = cache.read_entries(store, part.cache), _notes(store, part)
+            return cls(table, origin.sources, prints.tolist(), entries, stats)
         unscored = np.full(SCORES_SHAPE, np.nan)
         entries = [pack(cache.NO_FINGERPRINT, unscored, each) for each in _summaries_in(table)]
         never = [cache.NO_FINGERPRINT] * len(table)
-        return cls(table, origin.sources, never, entries, _tally(table, entries))
+        return cls(table, origin.sources, never, entries, _stats(table, entries))
 
     def subset(self, wanted: Callable[[str], bool]) -> Self:
         """The rows that came from the wanted input files."""
@@ -153,35 +139,35 @@ class Finished:
         table = pa.concat_tables([self.table.slice(0, 0), *slices])
         prints, entries = (list(compress(each, kept)) for each in (self.fingerprints, self.entries))
         files = list(compress(sources, chosen))
-        return type(self)(table, files, prints, entries, _tally(table, entries))
+        return type(self)(table, files, prints, entries, _stats(table, entries))
 
-    def save(self, task: Task, key: str, generation: int) -> Stored:
+    def save(self, spec: JobSpec, key: str, generation: int) -> PartInfo:
         """The cache goes last, and marks the part as finished.
 
         Both files are named for the rows' content. So whoever else still works on this shard,
         such as the actor of a dead run, writes either the same again or another part.
         """
-        rows, digest = encode_rows(self.table, Origin(task.identity, self.sources))
-        part = Part(task.signature, key, digest, generation)
-        store = task.output.store
+        rows, digest = encode_rows(self.table, Origin(spec.identity, self.sources))
+        part = Part(spec.signature, key, digest, generation)
+        store = spec.output.store
         notes = {
-            "tally": replace(self.tally, reused=0, microseconds=0).to_json(),
+            "tally": replace(self.stats, reused=0, microseconds=0).to_json(),
             "schema": self.table.schema.serialize().hex(),
         }
         store.write(part.rows, rows)
         store.write(part.cache, cache.cache_bytes(self.fingerprints, self.entries, notes))
-        return Stored.of(part, part.rows, len(rows), self.table.schema, self.tally)
+        return PartInfo.of(part, part.rows, len(rows), self.table.schema, self.stats)
 
 
-def _notes(store: Store, part: Part) -> tuple[Tally, pa.Schema]:
+def _notes(store: Store, part: Part) -> tuple[RowStats, pa.Schema]:
     notes = cache.read_notes(store, part.cache)
     schema = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(notes["schema"].decode())))
-    return Tally.from_json(notes["tally"]), schema
+    return RowStats.from_json(notes["tally"]), schema
 
 
-def _tally(table: pa.Table, entries: Sequence[bytes]) -> Tally:
+def _stats(table: pa.Table, entries: Sequence[bytes]) -> RowStats:
     scores, summaries = unpack(entries)
-    return with_members(Tally.of(labels(table["id"]), summaries, scores=scores), table)
+    return with_members(RowStats.of(labels(table["id"]), summaries, scores=scores), table)
 
 
 def _summaries_in(table: pa.Table) -> list[Summary]:
@@ -194,16 +180,16 @@ def _summaries_in(table: pa.Table) -> list[Summary]:
     ]
 
 
-def with_one_schema(task: Task, parts: Sequence[Stored], generation: int) -> list[Stored]:
+def with_one_schema(spec: JobSpec, parts: Sequence[PartInfo], generation: int) -> list[PartInfo]:
     """A part is rewritten if its types differ from those that all have in common."""
-    store = task.output.store
+    store = spec.output.store
     schemas = [stored.schema for stored in parts]
     schema = common_schema(schemas, lambda at: read_rows(store, parts[at].location)[0])
 
-    def widened(stored: Stored) -> Stored:
-        whole = Finished.load(store, stored.location)
+    def widened(stored: PartInfo) -> PartInfo:
+        whole = PartData.load(store, stored.location)
         whole = replace(whole, table=conform(whole.table, schema))
         # Under a key of its own, or the wider types would outlast the file that caused them.
-        return whole.save(task, key_of(stored.part.key, "widened"), generation)
+        return whole.save(spec, key_of(stored.part.key, "widened"), generation)
 
     return [stored if stored.schema == schema else widened(stored) for stored in parts]

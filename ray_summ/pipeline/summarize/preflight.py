@@ -7,19 +7,19 @@ from functools import cached_property
 from typing import Self
 
 from ray_summ.errors import UserError
-from ray_summ.evaluation import Tally
+from ray_summ.evaluation import RowStats
 from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
 from ray_summ.pipeline.progress import say
 from ray_summ.pipeline.summarize import parts
+from ray_summ.pipeline.summarize.last_run import LastRun, digest_of
 from ray_summ.pipeline.summarize.shards import FileShard, Shard, key_of, plan, shard_bytes
-from ray_summ.pipeline.summarize.task import Task
-from ray_summ.pipeline.summarize.totals import Totals, digest_of
+from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.inputs import InputFile, note_on_lost_column
 from ray_summ.storage.inputs.listing import list_files, matches, with_rows
 from ray_summ.storage.locations import normalize
 from ray_summ.storage.output import Contents, Output
-from ray_summ.storage.output.cache import Index
+from ray_summ.storage.output.cache import CacheIndex
 from ray_summ.storage.output.names import REPORT, Part
 from ray_summ.storage.store import Store
 
@@ -30,7 +30,7 @@ _SPARE_INDEX_BYTES = 1 << 30
 @dataclass(frozen=True)
 class Preflight:
     job: SummarizeJob | EvaluateJob
-    task: Task
+    spec: JobSpec
     files: list[InputFile]
     empty_files: set[str]
     """The names of those that were passed over for having 0 bytes."""
@@ -40,67 +40,67 @@ class Preflight:
     @classmethod
     def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
         """Makes every check that needs no Ray, and writes nothing."""
-        task = Task.of(job)
-        _check_places(normalize(job.input), task.output)
+        spec = JobSpec.of(job)
+        _check_places(normalize(job.input), spec.output)
         listed = list_files(job.input)
         files = with_rows(listed, job.input)
         empty = {file.name for file in listed} - {file.name for file in files}
-        if note := note_on_lost_column(files[0], task.columns.names):
+        if note := note_on_lost_column(files[0], spec.columns.names):
             say(note)
-        roles = task.columns.check(files)
-        return cls(job, task, files, empty, "id" in roles, task.output.scan())
+        roles = spec.columns.check(files)
+        return cls(job, spec, files, empty, "id" in roles, spec.output.scan())
 
     def again(self) -> Self:
         """With a new look at the output."""
-        return replace(self, contents=self.task.output.scan())
+        return replace(self, contents=self.spec.output.scan())
 
     @property
     def store(self) -> Store:
         """The output's."""
-        return self.task.output.store
+        return self.spec.output.store
 
     @cached_property
     def listing(self) -> str:
         """Equal for two runs that must give the same output."""
-        return key_of(self.task.identity, [(f.uri, f.name, f.version) for f in self.files])
+        return key_of(self.spec.identity, [(f.uri, f.name, f.version) for f in self.files])
 
     @cached_property
     def shard_bytes(self) -> int:
         if self.job.shard_mb:
             return round(self.job.shard_mb * 2**20)
-        return shard_bytes(self.files, self.task.seconds_per_byte)
+        return shard_bytes(self.files, self.spec.seconds_per_byte)
 
-    def unchanged(self, totals: Totals) -> bool:
+    def unchanged(self, last_run: LastRun) -> bool:
         """Whether the published files are whole, and were made from this very input."""
         files = self.contents.last
-        same = totals.digest == digest_of(self.listing, files)
+        same = last_run.digest == digest_of(self.listing, files)
         return same and all(file.part in self.contents.finished for file in files)
 
     def shards(self, scale: int = 1) -> Sequence[FileShard]:
         target = scale * self.shard_bytes
-        shards = plan(self.files, target, self.task.identity, self.task.columns.names)
+        shards = plan(self.files, target, self.spec.identity, self.spec.columns.names)
         if finished := {part.key for part in self.contents.finished}:
-            return [each for shard in shards for each in shard.as_cut_before(finished)]
+            return [each for shard in shards for each in shard.resumed(finished)]
         return shards
 
-    def finished(self, shards: Sequence[Shard]) -> Iterator[tuple[parts.Stored, Tally]]:
+    def finished(self, shards: Sequence[Shard]) -> Iterator[tuple[parts.PartInfo, RowStats]]:
         """The parts of those shards that an earlier run has finished."""
         locations, entries = self.contents.finished, self.contents.entries
         by_key = {part.key: part for part in locations}
 
-        def look_up(part: Part) -> tuple[parts.Stored, Tally] | None:
+        def look_up(part: Part) -> tuple[parts.PartInfo, RowStats] | None:
             return parts.look_up(self.store, part, locations[part], entries[locations[part]].size)
 
         wanted = (by_key[shard.key] for shard in shards if shard.key in by_key)
         return filter(None, concurrently(look_up, wanted))
 
-    def index(self, finished: Sequence[Part]) -> Index:
+    def index(self, finished: Sequence[Part]) -> CacheIndex:
         """Of the summaries that can be reused. A row that has moved has left a changed shard."""
-        signature = self.task.signature
+        signature = self.spec.signature
         usable = {part.cache for part in self.contents.cached if part.signature == signature}
         if sum(self.contents.entries[name].size for name in usable) > _SPARE_INDEX_BYTES:
             usable -= {part.cache for part in finished}
-        return Index.of(self.store, sorted(usable))
+        return CacheIndex.of(self.store, sorted(usable))
 
 
 def _check_places(source: str, output: Output) -> None:

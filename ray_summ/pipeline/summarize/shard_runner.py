@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ray_summ.evaluation import Tally
+from ray_summ.evaluation import RowStats
+from ray_summ.pipeline.columns import Failures
 from ray_summ.pipeline.summarize import groups
-from ray_summ.pipeline.summarize.columns import Failures
 from ray_summ.pipeline.summarize.engine import Engine
-from ray_summ.pipeline.summarize.parts import Stored
+from ray_summ.pipeline.summarize.parts import PartInfo
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.shards import SLACK, Shard, key_of
 from ray_summ.pipeline.summarize.throughput import Throughput
-from ray_summ.pipeline.summarize.worker import Result, Work, Worker
+from ray_summ.pipeline.summarize.worker import ShardResult, ShardWorker, Worker
 from ray_summ.storage.output.names import groups_file
 
 _SCATTER_FACTOR = 4
@@ -21,43 +21,45 @@ _SCATTER_FACTOR = 4
 
 class ShardRunner:
     def __init__(self, preflight: Preflight) -> None:
-        self.preflight, self.task, self.store = preflight, preflight.task, preflight.store
-        self.engine = Engine(preflight.job, preflight.task, preflight.files[0].store)
+        self.preflight, self.spec, self.store = preflight, preflight.spec, preflight.store
+        self.engine = Engine(preflight.job, preflight.spec, preflight.files[0].store)
         self.throughput = Throughput()
-        self.tally = Tally()
+        self.stats = RowStats()
         self.failures: Failures = {}
         self.cut: dict[str, Sequence[Shard]] = {}
         """The smaller shards that took the place of each that proved too large."""
 
-    def run(self) -> list[tuple[Shard, Stored]]:
+    def run(self) -> list[tuple[Shard, PartInfo]]:
         """In the input's order."""
         with self.engine:
-            planned = self._buckets() if self.task.grouped else self.preflight.shards()
+            planned = self._buckets() if self.spec.grouped else self.preflight.shards()
             stored = self._parts(planned)
         return [(shard, stored[shard.key]) for shard in self._as_cut(planned)]
 
-    def _parts(self, shards: Sequence[Shard]) -> dict[str, Stored]:
+    def _parts(self, shards: Sequence[Shard]) -> dict[str, PartInfo]:
         """A part for each shard's key, from an earlier run if one finished it."""
-        stored: dict[str, Stored] = {}
+        stored: dict[str, PartInfo] = {}
         if not (left := self._reuse(shards, stored)):
             return stored
         index = self.preflight.index([each.part for each in stored.values()])
-        start = partial(Worker, self.task, index, self.preflight.contents.generation)
+        make_worker = partial(Worker, self.spec, index, self.preflight.contents.generation)
         while left:
             # Rows in finished shards tell nothing of the others.
-            only_finished = len(index) <= self.tally.reused
-            for result in self._run(self.task.output.folder, start, left, float(only_finished)):
+            only_finished = len(index) <= self.stats.reused
+            for result in self._run(
+                self.spec.output.folder, make_worker, left, float(only_finished)
+            ):
                 if result.stored:
                     stored[result.key] = result.stored
-                    self.tally += result.tally
+                    self.stats += result.stats
             left = self._reuse(self._as_cut([s for s in left if s.key not in stored]), stored)
         return stored
 
-    def _reuse(self, shards: Sequence[Shard], stored: dict[str, Stored]) -> list[Shard]:
+    def _reuse(self, shards: Sequence[Shard], stored: dict[str, PartInfo]) -> list[Shard]:
         """Adds the finished parts to `stored`, and gives the shards that have none."""
-        for each, tally in self.preflight.finished(shards):
+        for each, stats in self.preflight.finished(shards):
             stored[each.part.key] = each
-            self.tally += tally
+            self.stats += stats
         return [shard for shard in shards if shard.key not in stored]
 
     def _as_cut(self, shards: Sequence[Shard]) -> list[Shard]:
@@ -89,15 +91,19 @@ class ShardRunner:
 
     def _scatter(self, shards: Sequence[Shard], count: int) -> dict[str, str]:
         """For each shard that was not cut, the key of the file that it wrote."""
-        start = partial(groups.Scatter, self.task, count, self.preflight.contents.generation)
-        results = (r for r in self._run("groups", start, shards, 0) if not r.smaller)
+        make_worker = partial(groups.Scatter, self.spec, count, self.preflight.contents.generation)
+        results = (r for r in self._run("groups", make_worker, shards, 0) if not r.smaller)
         return {r.key: groups.file_key(r.key, count, r.failures) for r in results}
 
     def _run(
-        self, label: str, start: Callable[[], Work], shards: Sequence[Shard], new_share: float
-    ) -> Iterator[Result]:
+        self,
+        label: str,
+        make_worker: Callable[[], ShardWorker],
+        shards: Sequence[Shard],
+        new_share: float,
+    ) -> Iterator[ShardResult]:
         for result in self.throughput.watch(
-            label, shards, self.engine.run(start, shards, new_share)
+            label, shards, self.engine.run(make_worker, shards, new_share)
         ):
             # The first by text, so that the message does not depend on which shard ended first.
             for uri, cause in result.failures.items():

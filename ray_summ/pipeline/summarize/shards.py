@@ -7,16 +7,14 @@ so that a later run can find the finished halves without opening anything.
 
 import hashlib
 import math
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-from ray_summ.pipeline.summarize.columns import Columns, Failures, Rows, TooMuchTextError
+from ray_summ.pipeline.columns import Columns, Failures, Rows, TooMuchTextError
 from ray_summ.storage import inputs
-from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.inputs import InputFile, Piece
-from ray_summ.storage.local import LocalStore
 
 _SHARDS_WANTED = 48
 _SHARD_SECONDS = (2.0, 60.0)
@@ -24,8 +22,6 @@ _SHARD_SECONDS = (2.0, 60.0)
 _MAX_SHARD_BYTES = 16 << 20
 SLACK = 3
 """A shard whose size was guessed may hold this many times the target."""
-
-T = TypeVar("T")
 
 
 def key_of(*values: object) -> str:
@@ -69,14 +65,14 @@ class FileShard:
             guessed = _is_guessed(piece.file, self.target)
             return inputs.split(piece.file, self.target, columns.names) if guessed else [piece]
 
-        measured = _each(measure, self.pieces, self.pieces[0].file)
+        measured = self.pieces[0].file.store.map(measure, self.pieces)
         raise OversizedError(self._cut(dict(zip(self.pieces, measured, strict=True))))
 
-    def as_cut_before(self, finished: Container[str]) -> list["FileShard"]:
+    def resumed(self, finished: Container[str]) -> list["FileShard"]:
         """Itself, or the smaller shards that an earlier run made of it, given their keys."""
         if self.is_measured or self.key in finished or len(self.pieces) == 1:
             return [self]
-        smaller = [shard for half in self._halves() for shard in half.as_cut_before(finished)]
+        smaller = [shard for half in self._halves() for shard in half.resumed(finished)]
         return smaller if any(shard.key in finished for shard in smaller) else [self]
 
     def _cut(self, measured: dict[Piece, list[Piece]]) -> list["FileShard"]:
@@ -108,12 +104,6 @@ def shard_bytes(files: Sequence[InputFile], seconds_per_byte: float) -> int:
     return 2 ** int(math.log2(min(max(wanted, least), most, _MAX_SHARD_BYTES)))
 
 
-def split_all(
-    files: Sequence[InputFile], target: int, names: Sequence[str] | None = None
-) -> Iterator[Piece]:
-    return chain.from_iterable(_each(lambda f: inputs.split(f, target, names), files, files[0]))
-
-
 def plan(
     files: Sequence[InputFile], target: int, identity: str, names: Sequence[str] | None = None
 ) -> list[FileShard]:
@@ -124,7 +114,7 @@ def plan(
         return [Piece(file, file.text_bytes)] if guessed else inputs.split(file, target, names)
 
     shards = []
-    for pieces in _packed(chain.from_iterable(_each(split, files, files[0])), target):
+    for pieces in _packed(chain.from_iterable(files[0].store.map(split, files)), target):
         places = [(p.file.uri, p.file.name, p.file.version, p.start, p.stop) for p in pieces]
         is_measured = not any(_is_guessed(piece.file, target) for piece in pieces)
         shards.append(FileShard(key_of(identity, places), tuple(pieces), target, is_measured))
@@ -132,13 +122,7 @@ def plan(
 
 
 def _is_guessed(file: InputFile, target: int) -> bool:
-    return file.is_packed and file.text_bytes <= target
-
-
-def _each(
-    split: Callable[[T], list[Piece]], items: Iterable[T], like: InputFile
-) -> Iterator[list[Piece]]:
-    return map(split, items) if isinstance(like.store, LocalStore) else concurrently(split, items)
+    return file.is_compressed and file.text_bytes <= target
 
 
 def _packed(pieces: Iterable[Piece], target: int) -> Iterator[list[Piece]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ray_summ.evaluation.formatting import plural
 from ray_summ.pipeline.progress import Bar
 from ray_summ.pipeline.summarize.shards import Shard
-from ray_summ.pipeline.summarize.worker import Result
+from ray_summ.pipeline.summarize.worker import ShardResult
 
 
 class Throughput:
@@ -17,8 +17,8 @@ class Throughput:
         self.first, self.last = float("inf"), 0.0
 
     def watch(
-        self, label: str, shards: Sequence[Shard], results: Iterable[Result]
-    ) -> Iterator[Result]:
+        self, label: str, shards: Sequence[Shard], results: Iterable[ShardResult]
+    ) -> Iterator[ShardResult]:
         """Passes the results on, under a bar."""
         total = sum(shard.text_bytes for shard in shards) or 1
         done = rows = 0
@@ -26,8 +26,8 @@ class Throughput:
             for result in results:
                 self._measure(result)
                 if not done:  # The time left must not count the start of Ray again.
-                    bar.begin(0, seconds_ago=result.tally.microseconds / 1e6)
-                done, rows = done + result.text_bytes, rows + result.tally.total
+                    bar.begin(0, seconds_ago=result.stats.microseconds / 1e6)
+                done, rows = done + result.text_bytes, rows + result.stats.total
                 if done < total:
                     bar.show(done / total, plural(rows, "row") if rows else "")
                 yield result
@@ -42,10 +42,10 @@ class Throughput:
             "rows_per_core_second": self.computed / self.core_seconds if self.computed else None,
         }
 
-    def _measure(self, result: Result) -> None:
+    def _measure(self, result: ShardResult) -> None:
         if result.stored:
             self.workers.add(result.worker)
-            self.computed += result.tally.total - result.tally.reused
+            self.computed += result.stats.total - result.stats.reused
             self.core_seconds += result.core_seconds
             self.last = time.perf_counter()
-            self.first = min(self.first, self.last - result.tally.microseconds / 1e6)
+            self.first = min(self.first, self.last - result.stats.microseconds / 1e6)

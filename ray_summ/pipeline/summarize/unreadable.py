@@ -12,15 +12,15 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints
 from ray_summ.errors import UnreadableFiles
+from ray_summ.pipeline.columns import Failures
+from ray_summ.pipeline.console import list_failures
 from ray_summ.pipeline.summarize.changes import RowHashes, hashes
-from ray_summ.pipeline.summarize.columns import Failures
-from ray_summ.pipeline.summarize.console import list_failures
-from ray_summ.pipeline.summarize.guard import FEW_ROWS
-from ray_summ.pipeline.summarize.parts import Finished, Stored
+from ray_summ.pipeline.summarize.parts import PartData, PartInfo
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.shards import key_of
+from ray_summ.pipeline.summarize.thresholds import FEW_ROWS
 from ray_summ.storage.concurrency import concurrently
-from ray_summ.storage.output.manifest import Published
+from ray_summ.storage.output.manifest import PublishedFile
 from ray_summ.storage.output.row_files import Sources, read_rows
 
 _MOSTLY = 0.9
@@ -28,7 +28,7 @@ _MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
-class BrokenFiles:
+class UnreadableInputs:
     """The input files that a run could not read."""
 
     preflight: Preflight
@@ -38,26 +38,26 @@ class BrokenFiles:
     def names(self) -> set[str]:
         return {file.name for file in self.preflight.files if file.uri in self.failures}
 
-    def without_their_rows(self, stored: Stored) -> Stored:
+    def without_their_rows(self, stored: PartInfo) -> PartInfo:
         """A large file is read in pieces, but counts as a whole."""
-        whole = Finished.load(self.preflight.store, stored.location)
+        whole = PartData.load(self.preflight.store, stored.location)
         if not self._are_among(whole.sources or ()):
             return stored
         others = whole.subset(lambda name: name not in self.names)
         rest = self._save(others, key_of(stored.part.key, "readable"))
         return rest._replace(computed=min(stored.computed, rest.rows))
 
-    def published_rows(self, new: Sequence[Stored]) -> list[Stored]:
+    def published_rows(self, new: Sequence[PartInfo]) -> list[PartInfo]:
         """Parts with their rows in the last result. `new` are the parts that hold none."""
         before, clear = self.preflight.contents, {stored.part.content for stored in new}
-        if self.preflight.task.grouped and before.last:
+        if self.preflight.spec.grouped and before.last:
             raise self.refusal("Any group may lack members")
         files = [file for file in before.last if file.part.content not in clear]
         if any(file.name in before.damaged for file in files):
             raise self.refusal("Their rows may be in a published file that is damaged or missing")
         return list(filter(None, concurrently(self._carried, files)))
 
-    def check_no_rows_moved(self, files: Sequence[Published]) -> None:
+    def check_no_rows_moved(self, files: Sequence[PublishedFile]) -> None:
         """Once a corpus is re-sharded, a file's old rows are not the ones that it holds now.
 
         Rows are matched here only to notice that. They decide nothing that is published.
@@ -93,25 +93,25 @@ class BrokenFiles:
             "them out of the input to go on without their rows."
         )
 
-    def _carried(self, file: Published) -> Stored | None:
+    def _carried(self, file: PublishedFile) -> PartInfo | None:
         _, origin = read_rows(self.preflight.store, file.name)
         if origin.sources is None:
             raise self.refusal("The last result does not record which of its rows came from them")
         if not self._are_among(origin.sources):
             return None
-        if origin.identity != self.preflight.task.identity:
+        if origin.identity != self.preflight.spec.identity:
             raise self.refusal(
                 "Their published rows cannot stay, as the method, a setting, the columns or "
                 "ray-summ's version has changed"
             )
-        theirs = Finished.load(self.preflight.store, file.name).subset(self.names.__contains__)
+        theirs = PartData.load(self.preflight.store, file.name).subset(self.names.__contains__)
         return self._save(theirs, key_of(file.part.key, "carried"))
 
     def _are_among(self, sources: Sources) -> bool:
         return any(name in self.names for name, _ in sources)
 
-    def _save(self, rows: Finished, key: str) -> Stored:
-        return rows.save(self.preflight.task, key, self.preflight.contents.generation)
+    def _save(self, rows: PartData, key: str) -> PartInfo:
+        return rows.save(self.preflight.spec, key, self.preflight.contents.generation)
 
 
 def _occurs_once(values: Ints) -> Bools:

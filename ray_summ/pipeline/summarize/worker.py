@@ -9,41 +9,37 @@ import numpy as np
 import pyarrow as pa
 
 from ray_summ.arrays import Floats
-from ray_summ.errors import UserError
-from ray_summ.evaluation import METRICS, SYSTEM, F, Tally, report, score_rows
+from ray_summ.evaluation import METRICS, SYSTEM, F, RowStats, report, score_rows
+from ray_summ.pipeline.columns import Failures, Rows, Unusable, strings
+from ray_summ.pipeline.inference import CRASHED, cached_summarizer, summarize_batch, summary_columns
 from ray_summ.pipeline.summarize import parts
-from ray_summ.pipeline.summarize.columns import Failures, Rows, Unusable
-from ray_summ.pipeline.summarize.parts import GIVEN, Finished, Stored
+from ray_summ.pipeline.summarize.parts import GIVEN, PartData, PartInfo
 from ray_summ.pipeline.summarize.shards import OversizedError, Shard, key_of
-from ray_summ.pipeline.summarize.task import Task, summarizer_of
+from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.inputs import labels
-from ray_summ.storage.output.cache import NO_FINGERPRINT, Index, Recall, fingerprint
-from ray_summ.summarizer import Summarizer
+from ray_summ.storage.output.cache import NO_FINGERPRINT, CacheIndex, CacheReader, fingerprint
 from ray_summ.summary import Summary
-
-_CRASHED = "the method crashed: "
-_MOST_CRASHES = 8
 
 
 @dataclass(frozen=True)
-class Result:
+class ShardResult:
     key: str
     """The shard's."""
     text_bytes: int
-    tally: Tally = field(default_factory=Tally)
+    stats: RowStats = field(default_factory=RowStats)
     failures: Failures = field(default_factory=dict)
-    stored: Stored | None = None
+    stored: PartInfo | None = None
     core_seconds: float = 0.0
-    """Like the tally's time, this leaves out the loading of the model."""
+    """Like the stats's time, this leaves out the loading of the model."""
     worker: str = ""
     smaller: Sequence[Shard] = ()
     """If the shard was too large and nothing was done, the shards to run in its place."""
 
 
-Work = Callable[[Shard], Result]
+ShardWorker = Callable[[Shard], ShardResult]
 
 
-def final_key(key: str, lacking: Iterable[str]) -> str:
+def part_key(key: str, lacking: Iterable[str]) -> str:
     """What lacks something is stored under a key that no plan has, so the next run tries again."""
     return key_of(key, lacks) if (lacks := sorted(lacking)) else key
 
@@ -55,34 +51,34 @@ def fingerprints_of(rows: Rows) -> list[bytes]:
 class Worker:
     """Reads a shard, reuses what the cache has, computes the rest and stores a part."""
 
-    def __init__(self, task: Task, index: Index, generation: int) -> None:
-        self.task, self.generation = task, generation
-        self.recall = Recall(task.output.store, index)
+    def __init__(self, spec: JobSpec, index: CacheIndex, generation: int) -> None:
+        self.spec, self.generation = spec, generation
+        self.cache = CacheReader(spec.output.store, index)
 
-    def __call__(self, shard: Shard) -> Result:
+    def __call__(self, shard: Shard) -> ShardResult:
         self.started = _clocks()
         try:
-            rows, failures = shard.read(self.task.columns)
+            rows, failures = shard.read(self.spec.columns)
         except OversizedError as error:
-            return Result(shard.key, shard.text_bytes, smaller=error.shards)
+            return ShardResult(shard.key, shard.text_bytes, smaller=error.shards)
         fingerprints = fingerprints_of(rows)
-        entries = self.recall(fingerprints)
+        entries = self.cache(fingerprints)
         reused = len(rows) - entries.count(None)
         summaries, scores, packed = self._complete(rows, entries)
-        crashed = [row for row, s in enumerate(summaries) if (s.error or "").startswith(_CRASHED)]
+        crashed = [row for row, s in enumerate(summaries) if (s.error or "").startswith(CRASHED)]
         for row in crashed:
             fingerprints[row] = NO_FINGERPRINT
         ids = labels(rows.carried["id"])
         texts = strings(rows["text"]) if "text" in rows.cells else None
-        tally = Tally.of(ids, summaries, texts, rows["reference"], scores=scores, reused=reused)
+        stats = RowStats.of(ids, summaries, texts, rows["reference"], scores=scores, reused=reused)
         table = self._table(rows, summaries, scores)
-        tally = parts.with_members(tally, table)
-        part = Finished(table, rows.sources, fingerprints, packed, tally)
-        key = final_key(shard.key, [*failures, *map(str, crashed)])
-        stored = part.save(self.task, key, self.generation)._replace(computed=len(rows) - reused)
+        stats = parts.with_members(stats, table)
+        part = PartData(table, rows.sources, fingerprints, packed, stats)
+        key = part_key(shard.key, [*failures, *map(str, crashed)])
+        stored = part.save(self.spec, key, self.generation)._replace(computed=len(rows) - reused)
         seconds, core_seconds = (_clocks() - self.started).tolist()
-        tally = replace(tally, microseconds=round(seconds * 1e6))
-        return Result(shard.key, shard.text_bytes, tally, failures, stored, core_seconds)
+        stats = replace(stats, microseconds=round(seconds * 1e6))
+        return ShardResult(shard.key, shard.text_bytes, stats, failures, stored, core_seconds)
 
     def _complete(
         self, rows: Rows, cached: Sequence[bytes | None]
@@ -92,8 +88,8 @@ class Worker:
         new = [row for row, entry in enumerate(cached) if not entry]
         entries = [entry or b"" for entry in cached]
         scores = np.empty((len(rows), *parts.SCORES_SHAPE))
-        scores[old], recalled = parts.unpack(_pick(entries, old))
-        by_row = dict(zip(old + new, recalled + self._summarize(rows, new), strict=True))
+        scores[old], reused = parts.unpack(_pick(entries, old))
+        by_row = dict(zip(old + new, reused + self._summarize(rows, new), strict=True))
         summaries = _pick(by_row, range(len(rows)))
 
         references = [fingerprint(each or None, report.SIGNATURE) for each in rows["reference"]]
@@ -108,21 +104,23 @@ class Worker:
         return summaries, scores, entries
 
     def _summarize(self, rows: Rows, wanted: list[int]) -> list[Summary]:
-        if self.task.config is None or not wanted:
+        if self.spec.config is None or not wanted:
             return list(map(_given, _pick(rows["summary"], wanted)))
         before = _clocks()
-        summarizer = summarizer_of(self.task.config)
+        summarizer = cached_summarizer(self.spec.config)
         self.started += _clocks() - before
         texts = _pick(rows["text"], wanted)
         queries = _pick(rows["query"], wanted) if "query" in rows.cells else None
         return [
             summarizer.failure(text.error) if isinstance(text, Unusable) else summary
-            for text, summary in zip(texts, guarded(summarizer, texts, queries), strict=True)
+            for text, summary in zip(
+                texts, summarize_batch(summarizer, texts, queries), strict=True
+            )
         ]
 
     def _table(self, rows: Rows, summaries: list[Summary], scores: Floats) -> pa.Table:
-        written = parts.summary_columns(summaries)
-        if self.task.config is None:
+        written = summary_columns(summaries)
+        if self.spec.config is None:
             written = {"error": written["error"]}
         if "reference" in rows.cells:
             for index, metric in enumerate(METRICS):
@@ -131,38 +129,10 @@ class Worker:
         return pa.table({"id": carried.pop("id")} | written | carried)
 
 
-def guarded(summarizer: Summarizer, texts: list[Any], queries: list[Any] | None) -> list[Summary]:
-    """A text that crashes the method is found by halving the batch, and fails in its own row.
-
-    If many do, the fault is not in the texts, and it stops the job.
-    """
-    crashes = 0
-
-    def attempt(start: int, stop: int) -> list[Summary]:
-        nonlocal crashes
-        try:
-            return summarizer.summarize(texts[start:stop], queries and queries[start:stop])
-        except UserError:
-            raise
-        except Exception as error:
-            if stop - start == 1:
-                if (crashes := crashes + 1) > _MOST_CRASHES:
-                    raise
-                return [summarizer.failure(f"{_CRASHED}{type(error).__name__}: {error}"[:300])]
-        middle = (start + stop) // 2
-        return attempt(start, middle) + attempt(middle, stop)
-
-    return attempt(0, len(texts))
-
-
 def _given(cell: object) -> Summary:
     if isinstance(cell, str):
         return Summary(cell, (), GIVEN)
     return Summary("", (), GIVEN, "the summary is " + ("null" if cell is None else "not text"))
-
-
-def strings(cells: list[Any]) -> list[str | None]:
-    return [cell if isinstance(cell, str) else None for cell in cells]
 
 
 def _pick(cells: Any, rows: Sequence[int]) -> list[Any]:

@@ -35,7 +35,7 @@ def run(job: TrainJob) -> None:
 
 def _train(plan: Plan, can_grow: bool) -> None:
     from ray_summ.pipeline.cluster.gpus import usable_gpus
-    from ray_summ.pipeline.train.ray_train import Work, train
+    from ray_summ.pipeline.train.ray_train import TrainingArgs, train
     from ray_summ.training.initial_model import first_model
 
     gpus = usable_gpus()
@@ -51,7 +51,7 @@ def _train(plan: Plan, can_grow: bool) -> None:
         f"Training {size:,} parameters on {rows:,} documents, with {plural(workers, 'worker')} on "
         f"{'GPUs' if gpus else 'CPUs'}."
     )
-    train(Work(plan, model, rows, validation, workers, gpus), training)
+    train(TrainingArgs(plan, model, rows, validation, workers, gpus), training)
 
 
 def _check_room(workers: int, gpus: int, can_grow: bool) -> None:

@@ -32,7 +32,7 @@ _SHUFFLE_ROWS = 8192
 
 
 @dataclass(frozen=True)
-class Work:
+class TrainingArgs:
     """What every worker is given."""
 
     plan: Plan
@@ -44,13 +44,13 @@ class Work:
     """Those of the cluster's that torch can use."""
 
 
-def train(work: Work, training: Dataset) -> None:
+def train(args: TrainingArgs, training: Dataset) -> None:
     """The restarts are not left to Ray, which would also repeat a run that was refused."""
-    shared = ray.put(work)
+    shared = ray.put(args)
     for restarts in range(_RESTARTS + 1):
         try:
             with relayed() as mailbox:
-                _attempt(work, training, {"work": shared, "mailbox": mailbox})
+                _attempt(args, training, {"args": shared, "mailbox": mailbox})
             return
         except Exception as error:  # Ray Train's generations share no narrower type.
             if isinstance(error, UserError) or restarts == _RESTARTS:
@@ -62,19 +62,19 @@ def _last_line(error: BaseException) -> str:
     return str(error.__cause__ or error).strip().rpartition("\n")[2]
 
 
-def _attempt(work: Work, training: Dataset, config: dict[str, Any]) -> None:
+def _attempt(args: TrainingArgs, training: Dataset, config: dict[str, Any]) -> None:
     # A worker may land on a GPU that torch cannot use, and then trains on a CPU, which NCCL cannot.
-    backend = "nccl" if 0 < work.gpus >= ray.cluster_resources().get("GPU", 0) else "gloo"
+    backend = "nccl" if 0 < args.gpus >= ray.cluster_resources().get("GPU", 0) else "gloo"
     private = ray.util.get_node_ip_address() == "127.0.0.1"
     # The loop keeps its own checkpoints, so Ray's folder holds nothing that must last or be shared.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        meeting = {"backend": backend, "folder": scratch} if private else None
+        rendezvous = {"backend": backend, "folder": scratch} if private else None
         TorchTrainer(
-            _work,
-            train_loop_config=config | {"meeting": meeting},
+            _worker_main,
+            train_loop_config=config | {"rendezvous": rendezvous},
             datasets={"training": training},
-            torch_config=(_Ungrouped if private else TorchConfig)(backend),
-            scaling_config=ScalingConfig(num_workers=work.workers, use_gpu=work.gpus > 0),
+            torch_config=(_LoopbackConfig if private else TorchConfig)(backend),
+            scaling_config=ScalingConfig(num_workers=args.workers, use_gpu=args.gpus > 0),
             run_config=RunConfig(name="train", storage_path=scratch),
         ).fit()
 
@@ -83,13 +83,13 @@ class _NoProcessGroup(Backend):
     share_cuda_visible_devices = True
 
 
-class _Ungrouped(TorchConfig):
+class _LoopbackConfig(TorchConfig):
     """For a Ray on loopback. The process group that Ray Train makes listens on every interface."""
 
     backend_cls = _NoProcessGroup
 
 
-def _meet_on_loopback(backend: str, folder: str) -> None:
+def _init_group_on_loopback(backend: str, folder: str) -> None:
     context = ray.train.get_context()
     if (workers := context.get_world_size()) == 1:
         return
@@ -101,20 +101,20 @@ def _meet_on_loopback(backend: str, folder: str) -> None:
     )
 
 
-def _work(config: dict[str, Any]) -> None:
-    if config["meeting"]:
-        _meet_on_loopback(**config["meeting"])
+def _worker_main(config: dict[str, Any]) -> None:
+    if config["rendezvous"]:
+        _init_group_on_loopback(**config["rendezvous"])
     try:
-        _fit(ray.get(config["work"]), config["mailbox"])
+        _fit(ray.get(config["args"]), config["mailbox"])
     except UserError as error:
         config["mailbox"].send(error)
         raise  # Ray then ends the workers that may be waiting for this one.
 
 
-def _fit(work: Work, mailbox: Mailbox) -> None:
-    plan, shard, ranks = work.plan, ray.train.get_dataset_shard("training"), Ranks()
+def _fit(args: TrainingArgs, mailbox: Mailbox) -> None:
+    plan, shard, ranks = args.plan, ray.train.get_dataset_shard("training"), Ranks()
     ranks.on_first(plan.check_claim)
-    on_gpu = work.gpus and torch.cuda.is_available()
+    on_gpu = args.gpus and torch.cuda.is_available()
     device = ray.train.torch.get_device() if on_gpu else torch.device("cpu")
 
     def examples(epoch: int) -> Iterator[Example]:
@@ -131,12 +131,12 @@ def _fit(work: Work, mailbox: Mailbox) -> None:
         settings=plan.settings,
         objective=plan.objective,
         output=plan.output,
-        rows=work.rows,
-        validation=work.validation,
+        rows=args.rows,
+        validation=args.validation,
         summarizer=partial(plan.method.summarizer, summarize),
         max_seconds=plan.job.max_minutes and plan.job.max_minutes * 60,
         fine_tuning=plan.start is not None,
         say=mailbox.send,
         show=mailbox.show,
     )
-    Trainer(run, work.model, device, ranks).fit(examples)
+    Trainer(run, args.model, device, ranks).fit(examples)

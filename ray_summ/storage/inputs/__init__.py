@@ -18,6 +18,7 @@ from ray_summ.storage.inputs.reading import (
     read,
     read_all,
     split,
+    split_all,
 )
 
 __all__ = [
@@ -37,5 +38,6 @@ __all__ = [
     "references",
     "resolve",
     "split",
+    "split_all",
     "texts",
 ]

@@ -19,7 +19,14 @@ import pyarrow as pa
 
 from ray_summ.storage.inputs import streams
 from ray_summ.storage.inputs.cells import plain
-from ray_summ.storage.inputs.files import Batch, CorruptInput, InputFile, Piece, batched, remembered
+from ray_summ.storage.inputs.files import (
+    Batch,
+    CorruptInput,
+    InputFile,
+    Piece,
+    batched,
+    cached_per_file,
+)
 
 _HEAD_BYTES = 1 << 18
 _HEAD_LINES = 200
@@ -47,7 +54,7 @@ def columns(file: InputFile) -> pa.Schema:
 def split(file: InputFile, target_bytes: int, names: Sequence[str] | None) -> list[Piece]:
     if (size := streams.estimate_size(file)) <= target_bytes:
         return [Piece(file, size)]
-    streams.is_seekable(file)  # Found once here, it is remembered for every piece.
+    streams.is_seekable(file)  # Found once here, it is cached for every piece.
     pieces, start, rows_before = [], 0, 0
     with suppress(CorruptInput):  # The last piece reports it.
         for row, (offset, _) in enumerate(_rows(Piece(file, size))):
@@ -123,7 +130,7 @@ def _parser() -> ModuleType:
     return parser
 
 
-@remembered
+@cached_per_file
 def _layout(file: InputFile) -> _Layout:
     """The reading under which the first rows look most like a table."""
     head, is_whole = _head(file)

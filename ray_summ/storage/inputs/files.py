@@ -45,7 +45,7 @@ class InputFile:
     size: int
     version: str
     notes: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """See `remembered`."""
+    """See `cached_per_file`."""
 
     @property
     def uri(self) -> str:
@@ -78,7 +78,7 @@ class InputFile:
         }
 
     @property
-    def is_packed(self) -> bool:
+    def is_compressed(self) -> bool:
         """Whether its text can be of any size, whatever the file's."""
         return bool(self.compression) or self.format == "parquet"
 
@@ -90,7 +90,7 @@ class InputFile:
     @property
     def text_bytes(self) -> int:
         """A guess that does not open the file. Its pieces know better."""
-        return self.size * (_USUAL_COMPRESSION if self.is_packed else 1)
+        return self.size * (_USUAL_COMPRESSION if self.is_compressed else 1)
 
     def open(self, ranges: Sequence[Range] = ()) -> BinaryIO:
         """`ranges` are the parts that will be read, as far as is known."""
@@ -126,7 +126,7 @@ class Batch(NamedTuple):
     """For each row, what follows the file's name in its default id."""
 
 
-def even_parts(total: int, wanted: float) -> Iterator[tuple[int, int]]:
+def even_ranges(total: int, wanted: float) -> Iterator[tuple[int, int]]:
     """The start and stop of `wanted`, rounded up, near-equal parts of `total`."""
     count = max(1, min(math.ceil(wanted), total))
     return pairwise(total * part // count for part in range(count + 1))
@@ -146,7 +146,7 @@ def batched(rows: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]
         yield offsets, batch
 
 
-def remembered(function: Callable[[InputFile], T]) -> Callable[[InputFile], T]:
+def cached_per_file(function: Callable[[InputFile], T]) -> Callable[[InputFile], T]:
     """Keeps a result with a large file, to travel with its pieces and save each a request."""
     recent, key = lru_cache(maxsize=2)(function), f"{function.__module__}.{function.__name__}"
 

@@ -21,8 +21,8 @@ from ray_summ.storage.inputs.files import (
     InputFile,
     Piece,
     batched,
-    even_parts,
-    remembered,
+    cached_per_file,
+    even_ranges,
 )
 
 _MAX_COLUMNS = 1000
@@ -38,7 +38,7 @@ _decode = json.JSONDecoder(
 Record = dict[str, Any]
 
 
-@remembered
+@cached_per_file
 def columns(file: InputFile) -> pa.Schema:
     """The keys and types of the first records."""
     cells: dict[str, list[Any]] = {}
@@ -56,12 +56,12 @@ def columns(file: InputFile) -> pa.Schema:
 
 def split(file: InputFile, target_bytes: int, names: Sequence[str] | None) -> list[Piece]:
     if (size := streams.estimate_size(file)) > target_bytes:
-        # Found once here, these are remembered for every piece.
+        # Found once here, these are cached for every piece.
         columns(file)
         streams.is_seekable(file)
     return [
         Piece(file, stop - start, start, stop if stop < size else None)
-        for start, stop in even_parts(size, size / target_bytes)
+        for start, stop in even_ranges(size, size / target_bytes)
     ]
 
 

@@ -12,7 +12,7 @@ from ray_summ.storage.inputs.cells import plain, resolve
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
 from ray_summ.storage.inputs.listing import list_inputs
 from ray_summ.storage.inputs.streams import NOT_UTF8
-from ray_summ.storage.local import explained
+from ray_summ.storage.local import store_error
 from ray_summ.storage.store import FileChanged, Unreadable
 
 DEFAULT_ID = "__default_id__"
@@ -28,7 +28,7 @@ _READERS: dict[str | None, ModuleType] = {
 
 def columns(file: InputFile) -> pa.Schema:
     """The file's own columns, then its partitions. A file with no header or record has none."""
-    with _explained(file) as reader:
+    with _translated_errors(file) as reader:
         own = reader.columns(file)
     taken = set(map(plain, own.names))
     added = [(name, pa.string()) for name in file.partitions if plain(name) not in taken]
@@ -39,7 +39,7 @@ def note_on_lost_column(file: InputFile, names: Sequence[str]) -> str | None:
     """Why the file lacks one of those columns, if its writer meant it to be there."""
     if file.format != "parquet":
         return None
-    with suppress(CorruptInput), _explained(file):
+    with suppress(CorruptInput), _translated_errors(file):
         if (name := parquet.lost_index(file)) and plain(name) in map(plain, names):
             return (
                 f"The pandas index {name!r} cannot be used: {file.uri} holds only part of its "
@@ -54,10 +54,18 @@ def split(file: InputFile, target_bytes: int, names: Sequence[str] | None = None
     `names` are the columns that will be read, if not all; the file need not have them. A small
     plain file is not opened. One that is corrupt or has changed is no error until it is read.
     """
-    if file.is_packed or file.size > target_bytes:
-        with suppress(CorruptInput, FileChanged), _explained(file) as reader:
+    if file.is_compressed or file.size > target_bytes:
+        with suppress(CorruptInput, FileChanged), _translated_errors(file) as reader:
             return reader.split(file, target_bytes, names)
     return [Piece(file, file.text_bytes)]
+
+
+def split_all(
+    files: Sequence[InputFile], target_bytes: int, names: Sequence[str] | None = None
+) -> list[Piece]:
+    """The pieces of files that lie in one store, in order."""
+    each = files[0].store.map(lambda file: split(file, target_bytes, names), files)
+    return [piece for pieces in each for piece in pieces]
 
 
 def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> Iterator[pa.Table]:
@@ -72,7 +80,7 @@ def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> It
     wanted = [*names, *optional]
     found = resolve(existing, [name for name in names if name != DEFAULT_ID], optional, file.uri)
     sources = {name: found.get(name, name) for name in wanted if name != DEFAULT_ID}
-    with _explained(file) as reader:
+    with _translated_errors(file) as reader:
         own = reader.columns(file).names
         constants = {name: value for name, value in partitions.items() if name not in own}
         stored = [name for name in dict.fromkeys(sources.values()) if name not in constants]
@@ -98,7 +106,7 @@ def read_all(
 
 
 @contextmanager
-def _explained(file: InputFile) -> Iterator[ModuleType]:
+def _translated_errors(file: InputFile) -> Iterator[ModuleType]:
     try:
         yield _READERS[file.format]
     except FileNotFoundError:
@@ -109,7 +117,7 @@ def _explained(file: InputFile) -> Iterator[ModuleType]:
         raise
     except (OSError, UnicodeError, pa.ArrowException) as error:
         if isinstance(error, OSError) and error.errno:  # Arrow's complaints about data have none.
-            raise explained(error, "read", file.uri) from error
+            raise store_error(error, "read", file.uri) from error
         if isinstance(error, UnicodeError):
             raise file.corrupt(NOT_UTF8) from error
         kind = "Parquet" if file.format == "parquet" else file.compression or "text"

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ray_summ.storage.inputs import sequential
-from ray_summ.storage.inputs.files import CorruptInput, InputFile, remembered
+from ray_summ.storage.inputs.files import CorruptInput, InputFile, cached_per_file
 from ray_summ.storage.store import Range
 
 MAX_ROW_BYTES = 256 << 20
@@ -50,7 +50,7 @@ def _opened(file: InputFile, expected: Range) -> Iterator[io.BufferedReader]:
         yield stream
 
 
-@remembered
+@cached_per_file
 def is_seekable(file: InputFile) -> bool:
     if file.compression:
         return False

@@ -109,7 +109,7 @@ def _opened(store: Store, name: str) -> Iterator[pq.ParquetFile]:
 
 
 @dataclass(frozen=True)
-class Index:
+class CacheIndex:
     """Where the entries of some cache files are: 24 bytes a row, and none of their text."""
 
     files: Sequence[str]
@@ -141,14 +141,14 @@ class Index:
         return np.where(self.fingerprints[at] == wanted, self.rows[at], -1)
 
 
-class Recall:
+class CacheReader:
     """Fetches entries for one worker, reading each cache file once.
 
     After a shuffle every shard wants a few rows of every file. So a file's entries are spilled to
     a local temporary file, where any one of them is a single read away and takes no memory.
     """
 
-    def __init__(self, store: Store, index: Index) -> None:
+    def __init__(self, store: Store, index: CacheIndex) -> None:
         self.store, self.index = store, index
         self.spill = tempfile.TemporaryFile()  # noqa: SIM115 (It closes with this object.)
         self.offsets: dict[int, Ints | None] = {}

@@ -1,4 +1,4 @@
-"""What an output holds: the last result, whether its files are whole, and unfinished work."""
+"""What an output holds: the last result, whether its files are intact, and unfinished work."""
 
 import os
 from contextlib import suppress
@@ -9,9 +9,9 @@ from ray_summ.errors import UserError
 from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.local import LocalStore
 from ray_summ.storage.output import names
-from ray_summ.storage.output.manifest import Manifest, Published
-from ray_summ.storage.output.names import DOCUMENTS, MANIFEST, STAGED, Part
-from ray_summ.storage.output.row_files import Damaged, describe, is_whole
+from ray_summ.storage.output.manifest import Manifest, PublishedFile
+from ray_summ.storage.output.names import MANIFEST, REPORT_FILES, STAGED, Part
+from ray_summ.storage.output.row_files import Damaged, describe, is_intact
 from ray_summ.storage.store import Entry, Store
 
 
@@ -35,7 +35,7 @@ class Output:
         entries = self.entries()
         manifest = Manifest.load(self.store) if MANIFEST in entries else None
         # Any program might write a report.json or a manifest.json.
-        proved = manifest or entries.keys() - {MANIFEST, *DOCUMENTS}
+        proved = manifest or entries.keys() - {MANIFEST, *REPORT_FILES}
         for name in entries:
             if not (proved and names.is_ours(self.folder, name)):
                 raise self.foreign(name)
@@ -63,7 +63,7 @@ class Contents:
     manifest: Manifest | None
 
     @cached_property
-    def last(self) -> list[Published]:
+    def last(self) -> list[PublishedFile]:
         """The files of the last complete run. They speak for themselves if no manifest does."""
         files = self.manifest.files if self.manifest else self._found()
         if all(file.failed is not None for file in files):
@@ -73,8 +73,8 @@ class Contents:
     @cached_property
     def damaged(self) -> set[str]:
         """The names of those of `last` that are missing, or are not what was written."""
-        whole = concurrently(self._is_whole, self.last)
-        return {file.name for file, sound in zip(self.last, whole, strict=True) if not sound}
+        intact = concurrently(self._is_intact, self.last)
+        return {file.name for file, sound in zip(self.last, intact, strict=True) if not sound}
 
     @cached_property
     def generation(self) -> int:
@@ -93,28 +93,28 @@ class Contents:
         """Where the rows are, for each part that a run may publish without doing it again."""
         # An earlier generation's were dropped by a commit, whose deletions may still be on the way.
         new = [p for p in self.cached if p.generation == self.generation and p.rows in self.entries]
-        whole = concurrently(lambda part: is_whole(self.output.store, part.rows), new)
-        unpublished = {part: part.rows for part, sound in zip(new, whole, strict=True) if sound}
+        intact = concurrently(lambda part: is_intact(self.output.store, part.rows), new)
+        unpublished = {part: part.rows for part, sound in zip(new, intact, strict=True) if sound}
         return unpublished | {
             file.part: file.name
             for file in self.last
             if file.name not in self.damaged and file.part.cache in self.entries
         }
 
-    def _is_whole(self, file: Published) -> bool:
+    def _is_intact(self, file: PublishedFile) -> bool:
         if not (entry := self.entries.get(file.name)):
             return False
-        return entry.version == file.etag or is_whole(self.output.store, file.name)
+        return entry.version == file.etag or is_intact(self.output.store, file.name)
 
-    def _counted(self, file: Published) -> Published:
+    def _counted(self, file: PublishedFile) -> PublishedFile:
         with suppress(Damaged):
             return describe(self.output.store, file.name, file.bytes)
         return file
 
-    def _found(self) -> list[Published]:
+    def _found(self) -> list[PublishedFile]:
         """The files of rows, less those of a run that never came to commit."""
         staged = {name.split("/")[1] for name in self.entries if name.startswith(STAGED)}
-        found: dict[int, Published] = {}
+        found: dict[int, PublishedFile] = {}
         for name, size, _ in self.entries.values():
             named = names.place_and_run(self.output.folder, name)
             if not named or named[1] in staged:
@@ -125,5 +125,5 @@ class Contents:
                     f"and {MANIFEST}, which told them apart, is missing or damaged. "
                     "Move that folder away and run again."
                 )
-            found[named[0]] = Published(name=name, rows=0, bytes=size)
+            found[named[0]] = PublishedFile(name=name, rows=0, bytes=size)
         return list(found.values())

@@ -17,7 +17,7 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
-class Published(BaseModel):
+class PublishedFile(BaseModel):
     name: str
     rows: int
     bytes: int
@@ -26,7 +26,7 @@ class Published(BaseModel):
     good_members: int = 0
     """Of groups: the input rows whose text went into a summary."""
     etag: str | None = None
-    """On S3. While it is the same, the file need not be read to know that it is whole."""
+    """On S3. While it is the same, the file need not be read to know that it is intact."""
 
     @field_validator("name")
     @classmethod
@@ -58,7 +58,7 @@ class Manifest(BaseModel):
     """How many runs have committed."""
     revision: str = Field(default_factory=new_id)
     """Makes the file differ from every earlier one, since a commit is conditional on its hash."""
-    files: list[Published]
+    files: list[PublishedFile]
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:

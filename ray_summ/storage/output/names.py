@@ -14,7 +14,7 @@ from ray_summ.storage.locking import LOCK
 MANIFEST, REPORT, PAGE = "manifest.json", "report.json", "report.html"
 WORK, STAGED = "_work/", "_staged/"
 TOTALS = f"{WORK}totals.json"
-DOCUMENTS = (REPORT, PAGE, TOTALS)
+REPORT_FILES = (REPORT, PAGE, TOTALS)
 """The files that every run replaces, beside the manifest."""
 
 # Names in an output of format 1 have neither a generation nor a run.
@@ -78,5 +78,5 @@ def place_and_run(folder: str, name: str) -> tuple[int, str] | None:
 def is_ours(folder: str, name: str) -> bool:
     """Whether the job writes files of that name."""
     name = _TEMPORARY.sub(r"\1\2", name)
-    fixed = name in (LOCK, MANIFEST, *DOCUMENTS)
+    fixed = name in (LOCK, MANIFEST, *REPORT_FILES)
     return fixed or bool(place_and_run(folder, name) or _WORK_FILE.fullmatch(name))

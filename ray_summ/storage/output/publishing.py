@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING
 
 from ray_summ.errors import UserError
 from ray_summ.storage.concurrency import concurrently
-from ray_summ.storage.locking import LOCK, Busy, Claim
+from ray_summ.storage.locking import LOCK, Busy, OutputLock
 from ray_summ.storage.output import names
 from ray_summ.storage.output.contents import Contents
-from ray_summ.storage.output.manifest import Manifest, Published
-from ray_summ.storage.output.names import DOCUMENTS, MANIFEST, STAGED, WORK
+from ray_summ.storage.output.manifest import Manifest, PublishedFile
+from ray_summ.storage.output.names import MANIFEST, REPORT_FILES, STAGED, WORK
 from ray_summ.storage.output.swap import make_like, swap_in
 from ray_summ.storage.store import Entry, StoreError
 from ray_summ.system.signals import signals_deferred
@@ -29,20 +29,20 @@ if TYPE_CHECKING:
     from ray_summ.storage.s3 import S3Store
 
 
-class Overtaken(Busy):
+class CommitConflict(Busy):
     """The manifest has changed since the run read it. The run has published nothing."""
 
 
 class Publisher(ABC):
-    def __init__(self, claim: Claim, before: Contents) -> None:
-        self.claim, self.before = claim, before
+    def __init__(self, lock: OutputLock, before: Contents) -> None:
+        self.lock, self.before = lock, before
         self.output, self.store = before.output, before.output.store
         self.version = entry.version if (entry := before.entries.get(MANIFEST)) else None
         """Of the manifest, when this run last read or wrote it."""
 
     @staticmethod
-    def of(claim: Claim, before: Contents) -> "Publisher":
-        return (_OnDisk if before.output.on_disk else _OnS3)(claim, before)
+    def of(lock: OutputLock, before: Contents) -> "Publisher":
+        return (_OnDisk if before.output.on_disk else _OnS3)(lock, before)
 
     def recover(self) -> bool:
         """Settles what a dead run committed, and removes what it did not. True if there was any."""
@@ -56,18 +56,18 @@ class Publisher(ABC):
         if not (staged or stray):
             return False
         with signals_deferred():
-            self.claim.check()
+            self.lock.check()
             self._fence(manifest)
-            self._settle(manifest, stray)
+            self._finalize(manifest, stray)
             self._unstage(staged)
         return True
 
     def publish(
-        self, manifest: Manifest, documents: Mapping[str, bytes], spare: Iterable[str] = ()
+        self, manifest: Manifest, documents: Mapping[str, bytes], keep: Iterable[str] = ()
     ) -> None:
-        """Commits a manifest that names its files where they lie now. `spare` work files stay."""
+        """Commits a manifest that names its files where they lie now. `keep` work files stay."""
         with signals_deferred():
-            self.claim.check()
+            self.lock.check()
             files = self._placed(manifest.files, manifest.run)
             sources = {new.name: old.name for new, old in zip(files, manifest.files, strict=True)}
             copies = {new: old for new, old in sources.items() if new != old}
@@ -75,25 +75,25 @@ class Publisher(ABC):
             with self._undone_on_failure(final.run, copies):
                 list(concurrently(lambda d: self._stage(final.run, d, documents[d]), documents))
                 committed, entries = self._stage_rows(final, copies)
-                self.claim.check()
+                self.lock.check()
             if not self._replace_manifest(committed):
                 self._undo(final.run, copies)
-                raise Overtaken.at(self.store)
-            self._settle(committed, self._unnamed(entries, final))
-            self._sweep(entries, {*spare, *(file.part.cache for file in files)})
+                raise CommitConflict.at(self.store)
+            self._finalize(committed, self._unnamed(entries, final))
+            self._clean_up(entries, {*keep, *(file.part.cache for file in files)})
 
-    def _sweep(self, entries: Iterable[str], needed: set[str]) -> None:
+    def _clean_up(self, entries: Iterable[str], needed: set[str]) -> None:
         """`entries` were listed before the commit, so none of them is a later run's."""
-        needed |= {LOCK, MANIFEST, *DOCUMENTS}
+        needed |= {LOCK, MANIFEST, *REPORT_FILES}
         spent = [n for n in entries if n not in needed and names.is_ours(self.output.folder, n)]
-        self.claim.check()
+        self.lock.check()
         self.store.erase(name for name in spent if name.startswith((WORK, ".")))
         self._unstage([name for name in spent if name.startswith(STAGED)])
 
     def _stage(self, run: str, name: str, data: bytes) -> None:
         self.store.write(_staged(run, name), data)
 
-    def _renamed(self, file: Published, place: int, run: str) -> Published:
+    def _renamed(self, file: PublishedFile, place: int, run: str) -> PublishedFile:
         name = names.published_name(self.output.folder, place, file.part, run)
         return file.model_copy(update={"name": name})
 
@@ -109,11 +109,11 @@ class Publisher(ABC):
         except Exception:
             with suppress(UserError):  # Then the next run removes them.
                 self._undo(run, copies)
-            self.claim.check()  # A run that has taken over is the true cause.
+            self.lock.check()  # A run that has taken over is the true cause.
             raise
 
     @abstractmethod
-    def _placed(self, files: Sequence[Published], run: str) -> list[Published]:
+    def _placed(self, files: Sequence[PublishedFile], run: str) -> list[PublishedFile]:
         """The files under the names that they are to have."""
 
     @abstractmethod
@@ -131,7 +131,7 @@ class Publisher(ABC):
         """Makes sure that no earlier run can still commit."""
 
     @abstractmethod
-    def _settle(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
+    def _finalize(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
         """Safe to repeat. `unnamed` are the files of rows that the manifest does not name."""
 
     @abstractmethod
@@ -148,7 +148,7 @@ class _OnDisk(Publisher):
     second set of links, which the swap does not move, and the final one follows the swap.
     """
 
-    def _placed(self, files: Sequence[Published], run: str) -> list[Published]:
+    def _placed(self, files: Sequence[PublishedFile], run: str) -> list[PublishedFile]:
         present = [name for name in self.before.entries if name.startswith(self.output.folder)]
         if [file.name for file in files] == present:
             return list(files)
@@ -162,7 +162,7 @@ class _OnDisk(Publisher):
         if not copies:
             return final, self.output.entries()
         run, folder = final.run, self.output.folder
-        with self._explained():
+        with self._translated_errors():
             make_like(self._path(_staged(run, folder)), self._path(folder))
         links = {_staged(run, name): source for name, source in copies.items()}
         links |= {_staged(run, f"held/{name}"): source for name, source in copies.items()}
@@ -190,16 +190,16 @@ class _OnDisk(Publisher):
     def _fence(self, manifest: Manifest) -> None:
         """The lock does."""
 
-    def _settle(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
+    def _finalize(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
         run, folder = manifest.run, self.output.folder
         first = manifest.files[0].name
         if first.startswith(STAGED):
             if self.store.stat(first.replace("/held/", "/")):
-                with self._explained():
+                with self._translated_errors():
                     swap_in(self._path(_staged(run, folder)), self._path(folder))
         else:
             self.store.delete(unnamed)
-        for name in (*DOCUMENTS, MANIFEST):
+        for name in (*REPORT_FILES, MANIFEST):
             if self.store.stat(_staged(run, name)):
                 self.store.copy(_staged(run, name), name)
 
@@ -207,14 +207,14 @@ class _OnDisk(Publisher):
         shutil.rmtree(self._path(_staged(run, "")), ignore_errors=True)
 
     def _unstage(self, staged: Sequence[str]) -> None:
-        with self._explained(), suppress(FileNotFoundError):
+        with self._translated_errors(), suppress(FileNotFoundError):
             shutil.rmtree(self._path(STAGED))
 
     def _path(self, name: str) -> Path:
         return Path(self.store.uri_of(name))
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -230,8 +230,8 @@ class _OnS3(Publisher):
 
     store: "S3Store"
 
-    def _placed(self, files: Sequence[Published], run: str) -> list[Published]:
-        def stays(file: Published, place: int) -> bool:
+    def _placed(self, files: Sequence[PublishedFile], run: str) -> list[PublishedFile]:
+        def stays(file: PublishedFile, place: int) -> bool:
             named = names.place_and_run(self.output.folder, file.name)
             return bool(named and named[0] == place and self.before.manifest)
 
@@ -255,11 +255,11 @@ class _OnS3(Publisher):
 
     def _fence(self, manifest: Manifest) -> None:
         if not self._replace_manifest(manifest):
-            raise Overtaken.at(self.store)
+            raise CommitConflict.at(self.store)
 
-    def _settle(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
+    def _finalize(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
         self.store.delete(unnamed)
-        list(concurrently(lambda name: self._install(manifest.run, name), DOCUMENTS))
+        list(concurrently(lambda name: self._install(manifest.run, name), REPORT_FILES))
 
     def _install(self, run: str, name: str) -> None:
         """Replaces a report, unless a later run has the output."""
@@ -279,7 +279,7 @@ class _OnS3(Publisher):
         current = Manifest.load(self.store)
         self.store.delete(set(copies) - {file.name for file in (current.files if current else ())})
         if not (current and current.run == run):
-            self._unstage([_staged(run, name) for name in DOCUMENTS])
+            self._unstage([_staged(run, name) for name in REPORT_FILES])
 
     def _unstage(self, staged: Sequence[str]) -> None:
         self.store.erase(staged)

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from ray_summ.errors import UserError
 from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.locations import open_store
-from ray_summ.storage.output.manifest import VERSION, Manifest, Published
+from ray_summ.storage.output.manifest import VERSION, Manifest, PublishedFile
 from ray_summ.storage.output.names import MANIFEST, Part
 from ray_summ.storage.store import Store, StoreError
 
@@ -53,18 +53,18 @@ def read_rows(store: Store, name: str) -> tuple[pa.Table, Origin]:
     return table, Origin(footer.get("identity", ""), footer.get("sources"))
 
 
-def is_whole(store: Store, name: str) -> bool:
+def is_intact(store: Store, name: str) -> bool:
     with suppress(Damaged):
         return bool(_checked(store, name))
     return False
 
 
-def describe(store: Store, name: str, size: int) -> Published:
+def describe(store: Store, name: str, size: int) -> PublishedFile:
     """The manifest's entry for a file, from the file itself."""
     table, _ = read_rows(store, name)
     failed = len(table) - table["error"].null_count
     _, good = count_members(table)
-    return Published(name=name, rows=len(table), bytes=size, failed=failed, good_members=good)
+    return PublishedFile(name=name, rows=len(table), bytes=size, failed=failed, good_members=good)
 
 
 def count_members(table: pa.Table) -> tuple[int, int]:
@@ -84,7 +84,7 @@ def read(output: str | os.PathLike[str]) -> pa.Table:
     """
     store, tables, tried = open_store(output), dict[str, pa.Table](), None
 
-    def fetch(file: Published) -> pa.Table:
+    def fetch(file: PublishedFile) -> pa.Table:
         if file.part.content not in tables:
             tables[file.part.content] = read_rows(store, file.name)[0]
         return tables[file.part.content]

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from ray_summ.evaluation import Tally
+from ray_summ.evaluation import RowStats
 from ray_summ.pipeline.summarize import engine
-from ray_summ.pipeline.summarize.task import Task
-from ray_summ.pipeline.summarize.worker import Result
+from ray_summ.pipeline.summarize.spec import JobSpec
+from ray_summ.pipeline.summarize.worker import ShardResult
 from ray_summ.storage.store import StoreError
 
 ARTICLE_BYTES = 4000
@@ -18,15 +18,15 @@ def run_here(site, monkeypatch):
     """How many shards, of 1,000 articles each, run in the process, given each one's new rows."""
     monkeypatch.setattr(engine.Engine, "_on_ray", lambda *_: [])
     monkeypatch.setattr(engine, "available_cores", lambda: 2)
-    monkeypatch.setattr(Task, "seconds_per_byte", 1 / (400 * ARTICLE_BYTES))
+    monkeypatch.setattr(JobSpec, "seconds_per_byte", 1 / (400 * ARTICLE_BYTES))
 
     def work(shard):
-        return Result("", shard.text_bytes, Tally(total=1000, reused=1000 - shard.new))
+        return ShardResult("", shard.text_bytes, RowStats(total=1000, reused=1000 - shard.new))
 
     def count(new_rows, cached, choice="auto"):
         job = site.job(engine=choice)
         shards = [SimpleNamespace(text_bytes=1000 * ARTICLE_BYTES, new=new) for new in new_rows]
-        running = engine.Engine(job, Task.of(job), site.input)
+        running = engine.Engine(job, JobSpec.of(job), site.input)
         return len(list(running.run(lambda: work, shards, float(not cached))))
 
     return count
@@ -71,5 +71,5 @@ def test_a_shard_is_tried_again_only_if_its_error_can_pass(transient, expected):
         raise StoreError("The server said no.", transient=transient)
 
     with pytest.raises(StoreError):
-        engine._patient(lambda: work, (0, 0))("shard")
+        engine._with_retries(lambda: work, (0, 0))("shard")
     assert len(tries) == expected

@@ -14,8 +14,8 @@ import pytest
 import ray_summ
 from ray_summ import UserError
 from ray_summ.methods.classical.lead import Lead
+from ray_summ.pipeline import inference
 from ray_summ.pipeline.options import EvaluateJob
-from ray_summ.pipeline.summarize import task
 from ray_summ.pipeline.summarize.job import run
 from tests.pipeline.corpus import MAX_WORDS, Site, expected, json_lines, parquet, rows, text
 from tests.s3_server import SECRET_KEY
@@ -51,7 +51,7 @@ def test_the_default_method_runs_and_its_picture_survives_an_unchanged_run(site)
 
 def test_the_default_method_opens_no_connection(site, monkeypatch):
     site.fill(rows(range(2)))
-    task._loaded.clear()
+    inference._loaded.clear()
     calls = []
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: calls.append(address))
     monkeypatch.setattr(socket.socket, "connect", lambda _, address: calls.append(address))

@@ -18,9 +18,9 @@ import ray_summ
 from ray_summ import UserError
 from ray_summ.methods import configure
 from ray_summ.pipeline import dataset
-from ray_summ.pipeline.cluster import gpus
+from ray_summ.pipeline.cluster import actors, gpus
 from ray_summ.pipeline.cluster.session import ray_session
-from ray_summ.pipeline.summarize import actors
+from ray_summ.pipeline.summarize.on_ray import on_actors
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.worker import Worker
 from ray_summ.system.signals import Terminated, stoppable
@@ -79,8 +79,8 @@ def test_a_killed_actors_shard_is_done_again(site, tmp_path):
     site.fill(rows(range(60)))
     preflight = Preflight.of(site.job())
     shards, index, mark = preflight.shards(), preflight.index([]), tmp_path / "died"
-    task = preflight.task
-    results = actors.on_actors(lambda: DiesOnce(Worker(task, index, 1), mark), shards, [], 0, 1)
+    spec = preflight.spec
+    results = on_actors(lambda: DiesOnce(Worker(spec, index, 1), mark), shards, [], 0, 1)
     assert sorted(result.key for result in results) == sorted(shard.key for shard in shards)
     assert mark.exists()
 
@@ -89,7 +89,7 @@ def test_an_actor_that_cannot_see_a_local_folder_says_so(site):
     site.fill(rows(range(3)))
     shards = Preflight.of(site.job()).shards()
     with pytest.raises(UserError, match="cannot see /elsewhere"):
-        list(actors.on_actors(lambda: None, shards, ["/elsewhere"], 0, 1))
+        list(on_actors(lambda: None, shards, ["/elsewhere"], 0, 1))
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this GPU is real")

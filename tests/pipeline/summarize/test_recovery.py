@@ -9,7 +9,7 @@ from ray_summ.pipeline.summarize import engine
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.worker import Worker
 from ray_summ.storage.local import LocalStore
-from ray_summ.storage.locking import Busy, claim
+from ray_summ.storage.locking import Busy, lock_output
 from ray_summ.storage.s3 import S3Store
 from ray_summ.storage.store import FileChanged, StoreError
 from tests.pipeline.corpus import expected, parquet, rows, text
@@ -69,7 +69,7 @@ def test_an_orphaned_actor_cannot_change_the_next_runs_output(site):
     site.fill(rows(range(40)))
     site.run()
     dead = Preflight.of(site.job(max_words=9))
-    orphan, shards = Worker(dead.task, dead.index([]), dead.contents.generation), dead.shards()
+    orphan, shards = Worker(dead.spec, dead.index([]), dead.contents.generation), dead.shards()
     table = site.table()
     for shard in shards:
         orphan(shard)
@@ -80,7 +80,7 @@ def test_an_orphaned_actor_cannot_change_the_next_runs_output(site):
 
 def test_a_second_run_is_refused_and_changes_nothing(any_site):
     any_site.fill(rows(range(3)))
-    with claim(any_site.output):
+    with lock_output(any_site.output):
         with pytest.raises(Busy):
             any_site.run()
         assert list(any_site.snapshot()) == ["_work/lock"]

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from ray_summ import UserError
+from ray_summ.pipeline.columns import Columns
 from ray_summ.pipeline.summarize import worker
-from ray_summ.pipeline.summarize.columns import Columns
 from ray_summ.pipeline.summarize.dry_run import dry_run
 from tests.pipeline.corpus import Site, expected, parquet, rows, text
 

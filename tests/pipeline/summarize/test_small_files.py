@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from ray_summ import UserError
+from ray_summ.pipeline.columns import Rows
 from ray_summ.pipeline.summarize import worker
-from ray_summ.pipeline.summarize.columns import Rows
 from ray_summ.pipeline.summarize.dry_run import dry_run
 from ray_summ.pipeline.summarize.shards import SLACK
 from ray_summ.storage.inputs import files

@@ -83,8 +83,8 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """`Tally()` is that of no rows, so `sum(tallies, Tally())` merges."""
+class RowStats:
+    """`RowStats()` is that of no rows, so `sum(shard_stats, RowStats())` merges."""
 
     version: Literal[1] = 1
     total: int = 0
@@ -165,11 +165,11 @@ class Tally:
         )
 
     def to_json(self) -> bytes:
-        return TypeAdapter(Tally).dump_json(self)
+        return TypeAdapter(RowStats).dump_json(self)
 
     @staticmethod
-    def from_json(data: bytes | str) -> "Tally":
-        return TypeAdapter(Tally).validate_json(data)
+    def from_json(data: bytes | str) -> "RowStats":
+        return TypeAdapter(RowStats).validate_json(data)
 
 
 def summary_words(summaries: Sequence[Summary]) -> Ints:

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from typing import Self
 
-from ray_summ.errors import UserError
 from ray_summ.evaluation import report
-from ray_summ.methods import METHODS, MethodConfig, configure, find_method
+from ray_summ.methods import MethodConfig, configure
+from ray_summ.pipeline.columns import Columns
+from ray_summ.pipeline.inference import check_takes_query
 from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
-from ray_summ.pipeline.summarize.columns import Columns
 from ray_summ.pipeline.summarize.shards import key_of
 from ray_summ.storage.locations import open_store
 from ray_summ.storage.output import Output, cache
-from ray_summ.summarizer import Summarizer
 from ray_summ.version import __version__
 
 # Rough costs on one core, for sizing shards and for choosing an engine.
@@ -19,25 +18,9 @@ SCAN_SECONDS_PER_BYTE = 1 / 60e6
 _SCORE_SECONDS_PER_BYTE = 1 / 10e6
 _BYTES_PER_WORD = 6
 
-_loaded: dict[str, Summarizer] = {}
-
-
-def summarizer_of(chosen: MethodConfig) -> Summarizer:
-    """A process keeps the last one that it loaded."""
-    if chosen.signature not in _loaded:
-        _loaded.clear()
-        _loaded[chosen.signature] = chosen.load()
-    return _loaded[chosen.signature]
-
-
-def check_takes_query(method: str) -> None:
-    if not find_method(method).uses_query:
-        able = ", ".join(name for name, entry in METHODS.items() if entry.uses_query)
-        raise UserError(f"The method {method} takes no query. These do: {able}.")
-
 
 @dataclass(frozen=True)
-class Task:
+class JobSpec:
     output: Output
     columns: Columns
     config: MethodConfig | None

@@ -18,7 +18,7 @@ from ray_summ.evaluation.formatting import (
     plural,
 )
 from ray_summ.evaluation.scoring import MAIN_METRICS, METRICS, F, Reference
-from ray_summ.evaluation.tally import SYSTEM, Tally, score_rows
+from ray_summ.evaluation.stats import SYSTEM, RowStats, score_rows
 from ray_summ.summary import Summary
 
 _BASELINE = "(lead-3)"
@@ -63,8 +63,8 @@ def comparison_table(
     scored = scores.shape[1]
     lines = _ranked(dict(zip(written, scores, strict=True))) if scored else {}
     for trial in trials:
-        tally = Tally.of(range(len(texts)), trial.summaries, texts)
-        cells = _shape(tally, in_full=not scored) | _cost(tally, trial.seconds, corpus_rows)
+        stats = RowStats.of(range(len(texts)), trial.summaries, texts)
+        cells = _shape(stats, in_full=not scored) | _cost(stats, trial.seconds, corpus_rows)
         lines[trial.method] = lines.get(trial.method, {}) | cells
     key = _SCORE_KEY.format(rows=plural(scored, "row")) if scored else _SHAPE_KEY
     cost_key = _COST_KEY.format(corpus=plural(corpus_rows, "row"), sample=len(texts))
@@ -88,21 +88,21 @@ def _ranked(scores: Mapping[str, Floats]) -> dict[str, Cells]:
     return lines
 
 
-def _shape(tally: Tally, in_full: bool) -> Cells:
-    words, kept = tally.measures.get("summary_words"), tally.measures.get("kept_per_mille")
+def _shape(stats: RowStats, in_full: bool) -> Cells:
+    words, kept = stats.measures.get("summary_words"), stats.measures.get("kept_per_mille")
     cells = {"words": f"{words.mean:.0f}" if words else "-"}
     if in_full:
-        opening = sum(tally.positions[: len(tally.positions) // 4])
+        opening = sum(stats.positions[: len(stats.positions) // 4])
         cells["kept"] = f"{kept.quantile(0.5) / 1000:.1%}" if kept else "-"
-        cells["opening"] = f"{opening / sum(tally.positions):.0%}" if any(tally.positions) else "-"
-        cells["whole"] = f"{tally.unchanged:,}"
-    return cells | {"failed": f"{tally.failed:,}"}
+        cells["opening"] = f"{opening / sum(stats.positions):.0%}" if any(stats.positions) else "-"
+        cells["whole"] = f"{stats.unchanged:,}"
+    return cells | {"failed": f"{stats.failed:,}"}
 
 
-def _cost(tally: Tally, seconds: float, corpus_rows: int) -> Cells:
-    if not (tally.total and seconds):
+def _cost(stats: RowStats, seconds: float, corpus_rows: int) -> Cells:
+    if not (stats.total and seconds):
         return {"rows/s": "-", "corpus": "-"}
-    rate = tally.total / seconds
+    rate = stats.total / seconds
     return {"rows/s": figure(rate), "corpus": duration(corpus_rows / rate)}
 
 

@@ -5,7 +5,7 @@ import pytest
 from ray_summ import UserError
 from ray_summ.errors import TooManyFailed, TooMuchLoss
 from ray_summ.pipeline.summarize.dry_run import dry_run
-from ray_summ.pipeline.summarize.guard import check_failures, exceeds
+from ray_summ.pipeline.summarize.thresholds import check_failures, exceeds
 from tests.pipeline.corpus import expected, json_lines, rows, text
 
 

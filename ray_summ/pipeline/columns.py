@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from ray_summ.arguments import to_python
+from ray_summ.coercion import to_python
 from ray_summ.errors import UserError
 from ray_summ.evaluation import METRICS
 from ray_summ.storage import inputs
@@ -177,3 +177,7 @@ class Columns:
             if queries := self.queries(cells.get("query"), len(table)):
                 cells["query"] = queries
             yield Rows(pa.table(carried), cells), inputs.bytes_in(table)
+
+
+def strings(cells: list[Any]) -> list[str | None]:
+    return [cell if isinstance(cell, str) else None for cell in cells]

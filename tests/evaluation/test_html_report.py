@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from ray_summ import Summary
-from ray_summ.evaluation import Run, Tally, build_report, render_page
+from ray_summ.evaluation import RowStats, RunInfo, build_report, render_page
 from ray_summ.summary import Explanation
 
 MARKUP = """"'></title></p><script>window.ran=1</script><img src=dot.svg>{{7*7}}&amp;"""
@@ -37,8 +37,10 @@ INSPECTOR = """<pre id=found></pre>
 }))</script>"""
 
 
-def page_of(tally, run=None, previous=None, explain=None):
-    return render_page(build_report(tally, run or Run("lead", seconds=1), previous), tally, explain)
+def page_of(stats, run=None, previous=None, explain=None):
+    return render_page(
+        build_report(stats, run or RunInfo("lead", seconds=1), previous), stats, explain
+    )
 
 
 def sections(page):
@@ -51,14 +53,14 @@ def explain_halves(text):
 
 
 def markup_page():
-    tally = Tally.of(
+    stats = RowStats.of(
         [MARKUP, MARKUP],
         [Summary(MARKUP, ((0, len(MARKUP)),), MARKUP), Summary("", (), MARKUP, MARKUP)],
         [f"{MARKUP} {'unbroken' * 100}", None],
         [MARKUP, MARKUP],
     )
-    run = Run(MARKUP, MARKUP, {MARKUP: MARKUP}, MARKUP, MARKUP, 1, 1, {MARKUP: MARKUP})
-    return page_of(tally, run, build_report(tally, run), explain_halves)
+    run = RunInfo(MARKUP, MARKUP, {MARKUP: MARKUP}, MARKUP, MARKUP, 1, 1, {MARKUP: MARKUP})
+    return page_of(stats, run, build_report(stats, run), explain_halves)
 
 
 @pytest.fixture(scope="module")
@@ -126,8 +128,8 @@ def test_the_heat_map_gives_the_most_attention_the_full_shade(browser):
     ],
 )
 def test_the_page_shows_what_there_is_data_for(corpus, missing, expected):
-    previous = build_report(Tally.of(**corpus(10)), Run())
-    page = page_of(Tally.of(**corpus(30) | dict.fromkeys(missing)), Run(), previous)
+    previous = build_report(RowStats.of(**corpus(10)), RunInfo())
+    page = page_of(RowStats.of(**corpus(30) | dict.fromkeys(missing)), RunInfo(), previous)
     assert sections(page) == expected.split()
     assert ("<mark>" in page) == ("texts" not in missing)
     assert "since the last run" in page and not re.search(r"\b(None|nan)\b", page)
@@ -144,12 +146,12 @@ def test_the_page_shows_what_there_is_data_for(corpus, missing, expected):
 )
 def test_a_corpus_of_one_row_or_none_has_a_page(summaries, expected):
     same = ["Same."] * len(summaries)
-    assert sections(page_of(Tally.of(same, summaries, same, same))) == expected.split()
+    assert sections(page_of(RowStats.of(same, summaries, same, same))) == expected.split()
 
 
 @pytest.mark.parametrize(("count", "rated"), [(4, False), (40, True)])
 def test_the_start_up_of_a_tiny_run_is_not_shown_as_its_throughput(count, rated):
-    page = page_of(Tally.of(range(count), [Summary("A.", (), "lead")] * count))
+    page = page_of(RowStats.of(range(count), [Summary("A.", (), "lead")] * count))
     assert ("rows/s" in page) == rated
 
 
@@ -157,7 +159,7 @@ def test_the_headline_claims_only_a_significant_margin():
     def page(rows):
         summaries = [Summary("Four.", (), "lead")] * rows
         return page_of(
-            Tally.of(range(rows), summaries, ["One. Two. Three. Four."] * rows, ["Four."] * rows)
+            RowStats.of(range(rows), summaries, ["One. Two. Three. Four."] * rows, ["Four."] * rows)
         )
 
     assert "not clearly different" in page(3)
@@ -165,19 +167,19 @@ def test_the_headline_claims_only_a_significant_margin():
 
 
 def test_the_size_does_not_grow_with_the_corpus(corpus):
-    tally = Tally.of(**corpus(200))
-    small = len(page_of(tally))
+    stats = RowStats.of(**corpus(200))
+    small = len(page_of(stats))
     for _ in range(22):
-        tally += tally
-    assert len(page_of(tally)) < 1.2 * small
+        stats += stats
+    assert len(page_of(stats)) < 1.2 * small
 
 
 def test_a_book_is_explained_by_its_opening_and_the_page_says_so():
     book, asked = "It rained. " * 100_000, []
-    tally = Tally.of([book], [Summary(book[:-1], ((0, len(book) - 1),), "m")], [book])
-    page = page_of(tally, explain=lambda text: asked.append(text) or explain_halves(text))
+    stats = RowStats.of([book], [Summary(book[:-1], ((0, len(book) - 1),), "m")], [book])
+    page = page_of(stats, explain=lambda text: asked.append(text) or explain_halves(text))
     assert asked == [book[:8000]] and "on the first 8,000 of" in page and len(page) < 50_000
 
 
 def test_a_method_with_nothing_to_explain_has_no_such_section(corpus):
-    assert "model" not in sections(page_of(Tally.of(**corpus(10)), explain=lambda text: None))
+    assert "model" not in sections(page_of(RowStats.of(**corpus(10)), explain=lambda text: None))

@@ -6,16 +6,16 @@ from itertools import islice
 
 from ray_summ.evaluation import charts, formatting
 from ray_summ.evaluation.report import Report
-from ray_summ.evaluation.tally import Tally
+from ray_summ.evaluation.stats import RowStats
 from ray_summ.summary import Explanation
 
 _EXPLAINED = 2
 
 
 def render_page(
-    report: Report, tally: Tally, explain: Callable[[str], Explanation | None] | None = None
+    report: Report, stats: RowStats, explain: Callable[[str], Explanation | None] | None = None
 ) -> str:
-    """The page for a report and the tally that it was built from.
+    """The page for a report and the stats that it was built from.
 
     `explain`, a neural summarizer's method of that name, is called on three texts at most.
     """
@@ -39,13 +39,13 @@ def render_page(
     )
     insights = (
         (example, charts.insight(example.source[0][0], explanation))
-        for example in tally.examples.get("explained", ())
+        for example in stats.examples.get("explained", ())
         if explain and (explanation := explain(example.source[0][0]))
     )
     return environment.get_template("report.html").render(
         report,
-        measures=tally.measures,
-        examples=tally.examples,
+        measures=stats.measures,
+        examples=stats.examples,
         insights=list(islice(insights, _EXPLAINED)),
         charts=charts,
         significance=formatting.SIGNIFICANCE,

@@ -3,12 +3,12 @@
 from collections import Counter
 
 from ray_summ.errors import TooManyFailed, TooMuchLoss, UserError
-from ray_summ.evaluation import Report, Tally
+from ray_summ.evaluation import Report, RowStats
 from ray_summ.evaluation.formatting import counts, plural
 from ray_summ.pipeline.summarize.changes import Changes
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.storage.concurrency import concurrently
-from ray_summ.storage.output.manifest import Published
+from ray_summ.storage.output.manifest import PublishedFile
 from ray_summ.storage.output.row_files import Sources, read_rows
 
 FEW_ROWS = 2
@@ -27,21 +27,21 @@ def exceeds(rows: int, total: int, share: float) -> bool:
     return rows > 0 and rows / total > share
 
 
-def check_loss(preflight: Preflight, tally: Tally, changes: Changes) -> None:
+def check_loss(preflight: Preflight, stats: RowStats, changes: Changes) -> None:
     limit = preflight.job.max_loss
-    good = {"good row": (good_rows(preflight), tally.total - tally.failed)}
-    if preflight.task.grouped:  # Each group can lose most of its members and still have a summary.
+    good = {"good row": (good_rows(preflight), stats.total - stats.failed)}
+    if preflight.spec.grouped:  # Each group can lose most of its members and still have a summary.
         had = sum(file.good_members for file in preflight.contents.last)
-        good["good member"] = had, tally.members - tally.failed_members
+        good["good member"] = had, stats.members - stats.failed_members
     for noun, (had, left) in good.items():
         if not exceeds(had - left, had, limit):
             continue
         if not left:
-            raise UserError(f"Every row failed ({'; '.join(tally.failures)}). {_WAY_OUT}")
+            raise UserError(f"Every row failed ({'; '.join(stats.failures)}). {_WAY_OUT}")
         raise TooMuchLoss(
             f"This run would leave {plural(left, noun)} where the last one has {had:,}. "
             f"That is a loss of {1 - left / had:.1%}, and --max-loss is {limit:g}. Its rows: "
-            f"{counts(changes._asdict())}, {tally.failed:,} failed{_main_cause(tally)}. {_WAY_OUT}"
+            f"{counts(changes._asdict())}, {stats.failed:,} failed{_main_cause(stats)}. {_WAY_OUT}"
         )
     if limit < 1 and preflight.empty_files:
         _check_emptied(preflight, changes, max(had - left for had, left in good.values()))
@@ -62,8 +62,8 @@ def good_rows(preflight: Preflight) -> int:
     return sum(file.rows - (file.failed or 0) for file in preflight.contents.last)
 
 
-def _main_cause(tally: Tally) -> str:
-    causes = tally.failures
+def _main_cause(stats: RowStats) -> str:
+    causes = stats.failures
     return f" ({max(causes, key=lambda cause: causes[cause].rows)})" if causes else ""
 
 
@@ -72,7 +72,7 @@ def _check_emptied(preflight: Preflight, changes: Changes, loss: int) -> None:
     if max(changes.removed, loss) <= FEW_ROWS:
         return
 
-    def sources_of(file: Published) -> Sources | None:
+    def sources_of(file: PublishedFile) -> Sources | None:
         damaged = file.name in preflight.contents.damaged
         return None if damaged else read_rows(preflight.store, file.name)[1].sources
 
