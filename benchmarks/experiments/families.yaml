@@ -1,4 +1,4 @@
-# The experiments of docs/families.md. The keys are those of Experiment in ../families.py.
+# The experiments of docs/results.md. The keys are those of Experiment in ../families.py.
 # The sizes are cut down from the papers' to what a minute or two can train.
 
 nam-attention: &nam

@@ -1,4 +1,4 @@
-# The experiments of docs/generators.md. The keys are those of Experiment in ../families.py.
+# The experiments of docs/results.md. The keys are those of Experiment in ../families.py.
 pgn-start:
   method: pgn
   minutes: 3.2
