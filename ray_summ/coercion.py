@@ -1,4 +1,4 @@
-"""The columns that callers hand to the library: lists, or those of Arrow, pandas and NumPy."""
+"""Converts the library's arguments to Python values: lists, or Arrow, pandas and NumPy columns."""
 
 import math
 import sys
@@ -16,7 +16,7 @@ def to_list(column: object, usage: str) -> list[Any]:
     """Its cells, each as `to_python` gives it. `usage` opens the message if it is no column."""
     kind = type(column).__name__
     if _is_table(column):
-        raise _whole(kind, usage)
+        raise _table_error(kind, usage)
     if not is_collection(column):
         raise UserError(f"{usage}, not one {kind}: put it in a list.")
     if isinstance(column, pa.Array | pa.ChunkedArray):
@@ -27,11 +27,11 @@ def to_list(column: object, usage: str) -> list[Any]:
 def to_texts(column: object, usage: str) -> list[Any]:
     """As `to_list`, where a cell is one text: rows of several cells are a table too."""
     if isinstance(column, np.ndarray) and column.ndim > 1:
-        raise _whole(f"array of {column.ndim} dimensions", usage, "rows[:, 0]")
+        raise _table_error(f"array of {column.ndim} dimensions", usage, "rows[:, 0]")
     cells = to_list(column, usage)
     if cells and all(map(_is_table, cells)):
         kind = f"table as a list of {type(cells[0]).__name__}"
-        raise _whole(kind, usage, "[row['text'] for row in rows]")
+        raise _table_error(kind, usage, "[row['text'] for row in rows]")
     return cells
 
 
@@ -43,10 +43,15 @@ def to_python(cell: Any) -> Any:
         cell = cell.as_py()
     elif isinstance(cell, np.generic):
         cell = cell.item()
+    return None if _is_missing(cell) else decoded(cell)
+
+
+def decoded(cell: Any) -> Any:
+    """Bytes that are UTF-8 become a string. Anything else stays as it is."""
     if isinstance(cell, bytes):
         with suppress(UnicodeDecodeError):
             return cell.decode()
-    return None if _is_missing(cell) else cell
+    return cell
 
 
 def is_collection(value: object) -> bool:
@@ -63,7 +68,7 @@ def _is_table(value: object) -> bool:
     return named or isinstance(value, Mapping | pa.RecordBatchReader)
 
 
-def _whole(kind: str, usage: str, example: str = "rows['text']") -> UserError:
+def _table_error(kind: str, usage: str, example: str = "rows['text']") -> UserError:
     return UserError(f"{usage}, not a whole {kind}: pass one column, such as {example}.")
 
 

@@ -1,6 +1,6 @@
 """ROUGE, intervals, the report and the comparison of methods. Uses no Ray, torch or storage.
 
-A job scores and tallies each shard, adds the tallies and reports on their sum:
+A job scores each shard, adds up the shards' statistics and reports on their sum:
 
     scores = score_rows(summaries, references, texts)
     stats += RowStats.of(ids, summaries, texts, references, scores=scores, reused=0, seconds=1.5)

@@ -1,4 +1,7 @@
-"""The geometry of the report's charts. Positions are percentages, so that they fit any width."""
+"""The geometry of the report's charts. Positions are percentages, so that they fit any width.
+
+A plotting library would draw at a fixed size, and be a large dependency for a few bar charts.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

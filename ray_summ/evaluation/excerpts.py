@@ -1,4 +1,4 @@
-"""The few rows that a report shows. Any merging of shards' picks gives the whole corpus's."""
+"""The example rows that a report shows. They do not depend on how the corpus was sharded."""
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
@@ -46,7 +46,7 @@ def pick(
     """Each group's examples among these rows. `f_scores` is (rows, metrics)."""
     sources = texts or [summary.text for summary in summaries]
     # A hash of the source picks the same documents from one run and one method to the next.
-    lots = np.array([crc32((text[:64] + text[-64:]).encode(), len(text)) for text in sources])
+    hashes = np.array([crc32((text[:64] + text[-64:]).encode(), len(text)) for text in sources])
     measures = {"best": -f_scores[:, 0], "worst": f_scores[:, 0], "random": np.zeros(len(ids))}
     if texts:
         # A text that came back whole shows nothing, and a long one is shown only in part.
@@ -59,7 +59,7 @@ def pick(
         shown = alternatives(references[row] if references else None)[:_REFERENCES]
         scores = zip(METRICS, f_scores[row].tolist(), strict=True)
         return Example(
-            rank=(float(measures[group][row]), int(lots[row])),
+            rank=(float(measures[group][row]), int(hashes[row])),
             id=label(ids[row]),
             summary=clip(summary.text, _TEXT_CHARACTERS),
             method=label(summary.method),
@@ -77,18 +77,18 @@ def pick(
     return {
         group: lowest(group, (example(row, group) for row in rows))
         for group, measure in measures.items()
-        if (rows := _leading(KEPT[group], measure, lots, name))
+        if (rows := _leading(KEPT[group], measure, hashes, name))
     }
 
 
-def _leading(count: int, measure: Floats, lots: Ints, name: Callable[[int], tuple]) -> list[int]:
+def _leading(count: int, measure: Floats, hashes: Ints, name: Callable[[int], tuple]) -> list[int]:
     """The rows that `lowest` would keep, found without making an example of each."""
-    order = np.lexsort((lots, measure))[: min(count, np.count_nonzero(~np.isnan(measure)))]
+    order = np.lexsort((hashes, measure))[: min(count, np.count_nonzero(~np.isnan(measure)))]
     if not len(order):
         return []
-    tied = np.flatnonzero((measure == measure[order[-1]]) & (lots == lots[order[-1]]))
+    tied = np.flatnonzero((measure == measure[order[-1]]) & (hashes == hashes[order[-1]]))
     rows = {*order.tolist(), *tied.tolist()}
-    return heapq.nsmallest(count, rows, key=lambda row: (measure[row], lots[row], name(row)))
+    return heapq.nsmallest(count, rows, key=lambda row: (measure[row], hashes[row], name(row)))
 
 
 def lowest(group: str, examples: Iterable[Example]) -> list[Example]:

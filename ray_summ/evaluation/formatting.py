@@ -1,4 +1,7 @@
-"""How figures are written for people, in the page and in the comparison table alike."""
+"""Numbers, durations and plurals as text, for the console and the report.
+
+Each is a few lines in a format that the tests pin, so humanize and inflect would save nothing.
+"""
 
 import re
 from collections.abc import Mapping

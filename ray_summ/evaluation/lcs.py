@@ -4,6 +4,8 @@ A column of the table is held as the rows at which it does not grow, and the nex
 addition (Crochemore et al. 2001, "A fast and practical bit-vector algorithm for the longest common
 subsequence problem"). Here the references of many pairs lie side by side in one Python integer,
 with a guard bit between them to stop the carry, so that one addition advances them all.
+
+rouge-score fills each table cell by cell in Python, which would take longer than summarizing.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Several methods on one sample: their scores, whether they really differ, and what they cost."""
+"""The table of `ray-summ compare`: each method's scores, their significance, and its speed."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,7 @@
 """Porter's stemmer (1980) with NLTK's amendments, which is the one that rouge-score uses.
 
-Snowball's "porter" stems many common words differently, and importing NLTK takes a second.
+No library fits: PyStemmer's "porter" stems 2% of English words differently, which changes ROUGE,
+and NLTK gives the same stems four times slower, after over a second of import in every worker.
 """
 
 from collections.abc import Iterable

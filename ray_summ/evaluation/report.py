@@ -22,20 +22,20 @@ Report = dict[str, Any]
 
 @dataclass(frozen=True)
 class RunInfo:
-    """What the rows do not tell. All of it is written out, so none of it may hold a secret."""
+    """A run's metadata. All of it is written out, so none of it may hold a secret."""
 
     method: str | None = None
     """None if the summaries are someone else's."""
     model: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     signature: str | None = None
-    """The recipe's."""
+    """A hash of the method, its settings and its model."""
     input: str | None = None
     seconds: float = 0.0
-    """By the clock, from start to end."""
+    """Wall-clock time."""
     workers: int = 1
     failed_files: Mapping[str, str] = field(default_factory=dict)
-    """Why each could not be read."""
+    """The reason for each input file that could not be read."""
     row_changes: Mapping[str, int] = field(default_factory=dict)
     """How many rows were added, changed and removed since the last result."""
     finished: datetime = field(default_factory=lambda: datetime.now(UTC))

@@ -1,4 +1,7 @@
-"""ROUGE-N, ROUGE-L and ROUGE-Lsum (Lin 2004), from 0 to 100, for a batch at a time."""
+"""ROUGE-N, ROUGE-L and ROUGE-Lsum (Lin 2004), from 0 to 100, for a batch at a time.
+
+The tests hold English scores equal to rouge-score's, which is tens of times slower.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

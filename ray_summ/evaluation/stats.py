@@ -1,4 +1,4 @@
-"""What a report needs to know of some rows. Tallies add up, in any order, and stay small."""
+"""Statistics of some rows, for the report. They merge with +, in any order, and stay small."""
 
 import heapq
 import operator
@@ -93,7 +93,7 @@ class RowStats:
     unchanged: int = 0
     """Rows whose summary is their whole text."""
     members: int = 0
-    """Of groups."""
+    """With --group-column, the input rows that the groups hold."""
     failed_members: int = 0
     microseconds: int = 0
     measures: dict[str, Distribution] = field(default_factory=dict)
@@ -115,7 +115,7 @@ class RowStats:
         reused: int = 0,
         seconds: float = 0.0,
     ) -> Self:
-        """Tallies a shard's rows, of which `reused` were not computed in these `seconds`.
+        """Those of a shard's rows, of which `reused` were not computed in these `seconds`.
 
         `scores` is what `score_rows` gave for them, now or in an earlier run.
         """
@@ -231,7 +231,7 @@ def _failures(ids: Sequence[object], summaries: Sequence[Summary]) -> dict[str, 
 
 
 def _few(named: Mapping[str, V]) -> dict[str, V]:
-    """The shortest names. The commonest would depend on the sharding, and lose counts."""
+    """Caps the keys by keeping the shortest. Keeping the commonest would depend on the sharding."""
     names = heapq.nsmallest(_NAMES, named, key=lambda name: (len(name), name))
     return {name: named[name] for name in names}
 

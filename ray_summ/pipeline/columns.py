@@ -1,4 +1,4 @@
-"""From the columns that a user named to the rows that a worker sees."""
+"""Maps the input columns that a user named to roles (id, text, ...), and reads rows by role."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ class TooMuchTextError(Exception):
 
 
 def carried_name(name: str, others: Sequence[str]) -> str:
-    """An input column's name in the output, where some are taken, as are the `others` carried."""
+    """An input column's name in the output: prefixed if it clashes, and unlike the `others`."""
     if name.lower() in _OUTPUT_COLUMNS:
         name = f"input_{name}"
         while name in others:
@@ -42,7 +42,7 @@ def carried_name(name: str, others: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Unusable:
-    """Stands for the text of a row that can only have this error."""
+    """Takes the place of a row's text, to make the row fail with this error."""
 
     error: str
 
@@ -97,7 +97,7 @@ class Columns:
 
     @property
     def names(self) -> list[str]:
-        """Of every input column that is read."""
+        """Every input column that is read."""
         return [*self.required.values(), *self.optional.values(), *self.keep]
 
     def check(self, files: Sequence[InputFile]) -> dict[str, str]:
@@ -158,7 +158,7 @@ class Columns:
         return roles
 
     def _batches(self, piece: Piece) -> Iterator[tuple[Rows, int]]:
-        """Each with the bytes that were read for it."""
+        """Batches of rows, each with its size in bytes."""
         if not (schema := inputs.columns(piece.file)).names:
             return
         roles = self._roles(schema, piece.file)

@@ -1,4 +1,4 @@
-"""What a job says when it ends."""
+"""What a command prints when it ends."""
 
 from collections.abc import Iterator, Mapping
 

@@ -21,7 +21,7 @@ _loaded: dict[str, Summarizer] = {}
 
 
 def cached_summarizer(chosen: MethodConfig) -> Summarizer:
-    """A process keeps the last one that it loaded."""
+    """Loads the summarizer, unless it is the one that this process loaded last."""
     if chosen.signature not in _loaded:
         _loaded.clear()
         _loaded[chosen.signature] = chosen.load()

@@ -1,4 +1,7 @@
-"""Many calls to a store at once."""
+"""Many calls to a store at once.
+
+`Executor.map` alone submits every item at once, and so can hold every result in memory.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""A folder of files that is the same to use on a local disk and on S3."""
+"""From a path or an s3:// URI to its store."""
 
 import os
 import re
@@ -6,9 +6,7 @@ from pathlib import Path
 
 from ray_summ.errors import UserError
 from ray_summ.storage.local import LocalStore
-from ray_summ.storage.store import Entry, FileChanged, Store, StoreError
-
-__all__ = ["Entry", "FileChanged", "LocalStore", "Store", "StoreError", "normalize", "open_store"]
+from ray_summ.storage.store import Store
 
 
 def open_store(uri: str | os.PathLike[str]) -> Store:

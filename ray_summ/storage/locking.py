@@ -1,4 +1,7 @@
-"""One run at a time on an output: a file lock on a disk, a lease on S3."""
+"""One run at a time on an output: a file lock on a disk, a lease on S3.
+
+filelock would replace only the one call of `flock`: it has no lock for S3.
+"""
 
 import fcntl
 import json
@@ -33,7 +36,7 @@ class Busy(UserError):  # noqa: N818
 
 
 class OutputLock:
-    """A lock on a disk is held until the process ends, so there is nothing to check."""
+    """A held lock. On a disk it lasts as long as the process, so `check` has nothing to do."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -44,7 +47,7 @@ class OutputLock:
 
 @contextmanager
 def lock_output(store: Store) -> Iterator[OutputLock]:
-    """Raises Busy if a live run has the output, and takes it from a dead one."""
+    """Raises Busy if a live run holds the lock. A dead run's lock is taken over."""
     if isinstance(store, LocalStore):
         with _locked(store):
             yield OutputLock(store)
@@ -52,14 +55,14 @@ def lock_output(store: Store) -> Iterator[OutputLock]:
     lease = _Lease(cast("S3Store", store))
     lease.acquire()
     ended = threading.Event()
-    heart = threading.Thread(target=lease.beat_until, args=[ended], daemon=True)
-    heart.start()
+    heartbeat = threading.Thread(target=lease.beat_until, args=[ended], daemon=True)
+    heartbeat.start()
     try:
-        lease.prove()
+        lease.check_server()
         yield lease
     finally:
         ended.set()
-        heart.join()
+        heartbeat.join()
         with suppress(UserError):  # Then it lapses by itself.
             lease.renew(held=False)
             lease.store.prune(LOCK)
@@ -82,7 +85,7 @@ def _locked(store: LocalStore) -> Iterator[None]:
 
 
 class _Lease(OutputLock):
-    """A file that its owner keeps rewriting, always on condition that nobody else has."""
+    """A lock file that its owner renews with a heartbeat, each a conditional write (If-Match)."""
 
     store: "S3Store"
 
@@ -91,9 +94,9 @@ class _Lease(OutputLock):
         self.owner = uuid.uuid4().hex
         self.beats = 0
         self.version: str | None = None
-        self.turn = threading.RLock()
+        self.mutex = threading.RLock()
         self.renewed = time.time()  # Unlike the monotonic clock, this counts a machine's sleep.
-        self.trouble: StoreError | None = None
+        self.last_error: StoreError | None = None
         """Why the last beat failed."""
         self.lost: UserError | None = None
 
@@ -116,9 +119,9 @@ class _Lease(OutputLock):
             raise Busy.at(self.store)
         self.renewed = time.time()
 
-    def prove(self) -> None:
-        """Many servers take a conditional write and ignore its condition, or never accept one."""
-        with self.turn:
+    def check_server(self) -> None:
+        """Tries conditional writes: many servers ignore the condition, or always refuse."""
+        with self.mutex:
             stale = self.version
             self.renew()
             for header, version in (("If-None-Match", None), ("If-Match", stale)):
@@ -130,16 +133,16 @@ class _Lease(OutputLock):
                     )
 
     def renew(self, held: bool = True) -> None:
-        with self.turn:
+        with self.mutex:
             if self.lost:
                 raise self.lost
             data = self._next_beat(held)
             try:
                 self.version = self.store.write_if(LOCK, data, self.version) or self._regain(data)
             except StoreError as error:
-                self.trouble = error
+                self.last_error = error
                 raise
-            self.renewed, self.trouble = time.time(), None
+            self.renewed, self.last_error = time.time(), None
 
     def beat_until(self, ended: threading.Event) -> None:
         for beat in count(1):
@@ -159,7 +162,7 @@ class _Lease(OutputLock):
         return json.dumps(lease).encode()
 
     def _regain(self, data: bytes) -> str:
-        """After a refusal. A beat that seemed to fail in an outage may have landed."""
+        """Retries a refused renewal: a heartbeat that seemed to fail may have been written."""
         owner, what = None, "deleted"
         with suppress(FileNotFoundError):
             found = self.store.read_versioned(LOCK)
@@ -168,7 +171,7 @@ class _Lease(OutputLock):
                 return version
         if owner:
             silence = f"This run did not renew its lease for {time.time() - self.renewed:.0f} s."
-            self.lost = Busy(f"{Busy.at(self.store)} {silence} {self.trouble or ''}".rstrip())
+            self.lost = Busy(f"{Busy.at(self.store)} {silence} {self.last_error or ''}".rstrip())
         else:
             self.lost = StoreError(
                 f"{self.store.uri_of(LOCK)} was {what} during the run. Run again."

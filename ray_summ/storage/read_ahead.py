@@ -1,4 +1,7 @@
-"""A remote file as a seekable reader that makes few requests, however little is read at a time."""
+"""A remote file as a seekable reader that makes few requests, however little is read at a time.
+
+fsspec's read-ahead keeps one window, so reading Parquet columns in turns would fetch them again.
+"""
 
 import io
 from collections.abc import Callable, Iterable

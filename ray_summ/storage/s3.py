@@ -1,4 +1,7 @@
-"""The store on S3, or on any server that speaks its protocol."""
+"""The store on S3, or on any server that speaks its protocol.
+
+It uses boto3 directly, since pyarrow's S3 filesystem has no conditional writes or object versions.
+"""
 
 import io
 import os

@@ -1,4 +1,7 @@
-"""The process's S3 client, what it has learned about its server, and its errors in plain words."""
+"""The process's S3 client, what it has learned about its server, and its errors in plain words.
+
+Retries and their backoff are botocore's.
+"""
 
 import base64
 import hashlib
@@ -56,7 +59,7 @@ _ABOUT_ONE_OBJECT = ("AccessDenied", "InvalidObjectState", "KMS.", "InvalidReque
 
 
 class Server:
-    """A client, and the habits that its server has shown."""
+    """A client, and the quirks of its server that have been detected so far."""
 
     def __init__(self) -> None:
         session = botocore.session.get_session()
@@ -66,7 +69,7 @@ class Server:
         self.bare_etags = False
         """Whether If-Match needs its ETag without the quotes, as in some versions of Ceph."""
         self.buckets: set[str] = set()
-        """Those known to exist."""
+        """The buckets known to exist."""
         self.prunable: dict[str, bool] = {}
         """For each bucket known to keep versions, whether they can be deleted."""
         events = self.client.meta.events
@@ -136,7 +139,7 @@ def _with_md5_alone(request: Any, **_: Any) -> None:
 
 @contextmanager
 def s3_client(action: str, uri: str) -> Iterator[Any]:
-    """Lends the client. Its errors can quote keys and URLs, so none is repeated or chained."""
+    """Yields the client and translates its errors, unchained, as they can quote keys and URLs."""
     try:
         yield server().client
     except exceptions.ClientError as error:

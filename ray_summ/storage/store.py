@@ -1,4 +1,4 @@
-"""What every store can do, and how it can fail."""
+"""The interface of a store, which is a folder on a disk or on S3, and its errors."""
 
 import builtins
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ Range = tuple[int, int]
 
 
 class StoreError(UserError):
-    """The disk or server failed. The data may be sound."""
+    """The disk or server failed. The data may be fine."""
 
     def __init__(self, message: str, *, transient: bool = False) -> None:
         super().__init__(message)
@@ -34,7 +34,7 @@ class FileChanged(StoreError):  # noqa: N818
 
 
 class Unreadable(StoreError):  # noqa: N818
-    """One file cannot be read until someone mends it. The store itself is sound."""
+    """One file cannot be read, as when it is archived or forbidden. The store itself works."""
 
     cause: str
 

@@ -1,1 +1,1 @@
-"""Joining a Ray cluster or starting a private Ray, and what it offers."""
+"""Joining a Ray cluster or starting a private Ray, and finding its GPUs and sizing actor pools."""

@@ -16,7 +16,7 @@ _SHOW_GPUS = {
 }
 
 _answers: dict[str, bool] = {}
-"""By node id, which no other node or cluster ever has."""
+"""Whether torch sees a GPU, by node id. Ids are unique across clusters."""
 
 
 def usable_gpus() -> int:

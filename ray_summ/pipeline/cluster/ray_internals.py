@@ -7,12 +7,15 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+UPLOAD_FOLDER = "working_dir_files"
+"""In the path of the folder where a node unpacks `ray job submit --working-dir`."""
 _TOKEN_FILE = ".ray/auth_token"
 
 
@@ -56,6 +59,13 @@ def without_sigint_handler() -> AbstractContextManager[None]:
 def submitted_runtime_env() -> dict[str, Any]:
     """What `ray job submit` has set for this job."""
     return json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")).get("runtime_env", {})
+
+
+def address_file() -> Path:
+    """Where `ray start` records its cluster's address. Ray ignores TMPDIR on macOS."""
+    folder = {"linux": os.environ.get("TMPDIR", "/tmp"), "darwin": "/tmp"}.get(sys.platform)
+    root = os.environ.get("RAY_TMPDIR") or folder or tempfile.gettempdir()
+    return Path(root, "ray", "ray_current_cluster")
 
 
 def cluster_versions(address: str) -> Versions | None:

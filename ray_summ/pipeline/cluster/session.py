@@ -6,7 +6,6 @@ import platform
 import secrets
 import socket
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -81,19 +80,13 @@ def _cluster_address() -> str | None:
     if address := os.environ.get("RAY_ADDRESS"):
         return None if address == "local" else address
     try:
-        address = Path(_temporary_folder(), "ray", "ray_current_cluster").read_text().strip()
+        address = ray_internals.address_file().read_text().strip()
         host, port = address.rsplit(":", 1)
         # The file outlives a cluster that crashed, and Ray would wait minutes for it.
         socket.create_connection((host.strip("[]"), int(port)), timeout=2).close()
     except (OSError, ValueError):
         return None
     return address
-
-
-def _temporary_folder() -> str:
-    """Ray's own rule. macOS always sets TMPDIR, and Ray ignores it there."""
-    folder = {"linux": os.environ.get("TMPDIR", "/tmp"), "darwin": "/tmp"}.get(sys.platform)
-    return os.environ.get("RAY_TMPDIR") or folder or tempfile.gettempdir()
 
 
 def _private_environment(code: Sequence[Path]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Compares the rows that a run would publish with the last result's, from the files alone."""
+"""Counts the rows that a run adds, changes and removes, by hashing its output and the last one."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,11 +31,11 @@ class RowHashes:
 
     ids: Ints
     values: Ints
-    """Of all other columns."""
+    """Hashes of all the other columns together."""
     results: Ints
-    """Of the summary alone, or in `evaluate`'s output of the scores."""
+    """Hashes of the summary alone, or for `evaluate` of the scores."""
     sources: Ints
-    """Of the input file's name, or 0 if that is not recorded."""
+    """Hashes of the input file's name, or 0 if that is not recorded."""
 
     @classmethod
     def of(cls, store: Store, files: Sequence[PublishedFile]) -> Self:
@@ -43,7 +43,7 @@ class RowHashes:
         return cls(*np.concatenate([np.zeros((4, 0), np.int64), *each], axis=1))
 
     def rows(self, own_ids: bool) -> Ints:
-        """Of each whole row. An id that is only a row's file and place is no part of it."""
+        """A hash of each row. It leaves out a default id, which is only a file and a position."""
         return self.values ^ (self.ids * own_ids)
 
 
@@ -51,10 +51,10 @@ def count_changes(before: Contents, files: Sequence[PublishedFile], own_ids: boo
     """Reads only the files that differ. A changed row is one whose id stays."""
     same = {file.part.content for file in before.last} & {file.part.content for file in files}
     gone = [f for f in before.last if f.part.content not in same and f.name not in before.damaged]
-    come = [file for file in files if file.part.content not in same]
-    if not (gone and come):
-        return Changes(added=sum(f.rows for f in come), removed=sum(f.rows for f in gone))
-    old, new = (RowHashes.of(before.output.store, each) for each in (gone, come))
+    fresh = [file for file in files if file.part.content not in same]
+    if not (gone and fresh):
+        return Changes(added=sum(f.rows for f in fresh), removed=sum(f.rows for f in gone))
+    old, new = (RowHashes.of(before.output.store, each) for each in (gone, fresh))
     old_rows, new_rows = old.rows(own_ids), new.rows(own_ids)
     old_ids = old.ids[unmatched(old_rows, new_rows)]
     new_ids = new.ids[unmatched(new_rows, old_rows)]
@@ -64,11 +64,11 @@ def count_changes(before: Contents, files: Sequence[PublishedFile], own_ids: boo
 
 
 def unmatched(ours: Ints, theirs: Ints) -> Bools:
-    """Which of `ours` are left when each of `theirs` takes away one that is equal to it."""
+    """A mask of the multiset difference, `ours` minus `theirs`."""
     order, theirs = np.argsort(ours), np.sort(theirs)
     ours, left = ours[order], np.empty(len(ours), bool)
-    takers = np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours)
-    left[order] = np.arange(len(ours)) - np.searchsorted(ours, ours) >= takers
+    matches = np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours)
+    left[order] = np.arange(len(ours)) - np.searchsorted(ours, ours) >= matches
     return left
 
 

@@ -1,4 +1,4 @@
-"""Says what a job would do. It reads, but it claims and writes nothing."""
+"""--dry-run: says what a job would do, without locking or writing anything."""
 
 import math
 from collections.abc import Sequence

@@ -21,9 +21,9 @@ from ray_summ.system.user_code import files_to_send
 _JOIN_SECONDS = 10.0
 _START_SECONDS = 25.0
 _SAMPLE_SECONDS = 5.0
-"""New rows may lie together, so it takes this much work on them to conclude that there are many."""
+"""New rows may be bunched, so their observed share is trusted only after this much work on them."""
 _PAUSES = (2, 10, 30)
-"""Seconds before each new try at a shard, when S3 has outlasted its client's own retries."""
+"""Seconds before each retry of a shard, when an S3 outage outlasts botocore's own retries."""
 
 
 class Engine(ExitStack):
@@ -38,7 +38,7 @@ class Engine(ExitStack):
     def run(
         self, make_worker: Callable[[], ShardWorker], shards: Sequence[Shard], new_share: float
     ) -> Iterator[ShardResult]:
-        """Each shard's result, in any order. `make_worker` makes a worker.
+        """Each shard's result, in any order.
 
         `new_share` is how much of the text is expected to need a summary. It is corrected as the
         shards run, and Ray takes over as soon as those that are left are worth it.
@@ -85,6 +85,7 @@ class Engine(ExitStack):
 
 
 def _with_retries(make_worker: Callable[[], ShardWorker], pauses: Sequence[float]) -> ShardWorker:
+    """A plain loop, since a library such as tenacity would take as many lines to configure."""
     work = make_worker()
 
     def retrying(shard: Shard) -> ShardResult:

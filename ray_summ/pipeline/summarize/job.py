@@ -1,4 +1,4 @@
-"""The summarize and evaluate jobs: claim the output, run the shards, check the result, commit."""
+"""The summarize and evaluate jobs: lock the output, run the shards, check the result, commit."""
 
 import time
 from collections.abc import Sequence
@@ -38,16 +38,16 @@ def run(job: SummarizeJob | EvaluateJob) -> Report:
         # The last request of a run that stalled can still change the manifest under this one.
         for _ in range(_TRIES):
             with suppress(CommitConflict):
-                return _attempt(preflight, lock, started)
+                return _recover_and_run(preflight, lock, started)
             lock.check()
     raise Busy.at(preflight.store)
 
 
-def _attempt(preflight: Preflight, lock: OutputLock, started: float) -> Report:
+def _recover_and_run(preflight: Preflight, lock: OutputLock, started: float) -> Report:
     try:
-        preflight = preflight.again()  # Another run may have ended since the first look.
+        preflight = preflight.rescanned()  # Another run may have ended since the first look.
         if Publisher.of(lock, preflight.contents).recover():
-            preflight = preflight.again()
+            preflight = preflight.rescanned()
         return _Attempt(preflight, lock, started).execute()
     except FileNotFoundError as error:
         lock.check()
@@ -64,7 +64,7 @@ class _Attempt:
         self.stats = RowStats()
         self.carried = 0
         self.keep: list[str] = []
-        """Caches of rows that are not published, which wait for their file to be mended."""
+        """Cache files of unpublished rows, kept for when their input file is readable again."""
 
     def execute(self) -> Report:
         last_run = LastRun.load(self.store)
@@ -73,11 +73,11 @@ class _Attempt:
             return self._commit(self.before.last, Changes(), last_run)
         done = self.runner.run()
         self.stats = self.runner.stats
-        whole = not self.failures and all(shard.key == each.part.key for shard, each in done)
+        complete = not self.failures and all(shard.key == each.part.key for shard, each in done)
         files = self._files([shard for shard, _ in done], [each for _, each in done])
         changes = count_changes(self.before, files, self.preflight.own_ids or self.spec.grouped)
         check_loss(self.preflight, self.stats, changes)
-        digest = digest_of(self.preflight.listing if whole else "", files)
+        digest = digest_of(self.preflight.listing if complete else "", files)
         return self._commit(files, changes, replace(last_run, digest=digest))
 
     def _files(self, shards: Sequence[Shard], chosen: list[PartInfo]) -> list[PublishedFile]:

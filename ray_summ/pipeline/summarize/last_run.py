@@ -22,7 +22,7 @@ class LastRun:
     """What lets a run on an unchanged corpus write its report with no shard and no model."""
 
     digest: str = ""
-    """Of the input's listing and the published files; empty if the run left something to retry."""
+    """A hash of the input's listing and the published files; empty if anything needs a retry."""
     stats: RowStats = field(default_factory=RowStats)
     explanations: dict[str, Any] = field(default_factory=dict)
 

@@ -31,7 +31,7 @@ from ray_summ.storage.store import Store
 from ray_summ.summary import Summary
 
 SCORES_SHAPE = (2, len(METRICS), 3)
-"""A row's, as `score_rows` gives them."""
+"""The shape of one row's scores from `score_rows`."""
 GIVEN = "given"
 """The method of a summary that came in the input."""
 
@@ -57,18 +57,18 @@ def unpack(entries: Sequence[bytes]) -> tuple[Floats, list[Summary]]:
 
 
 class PartInfo(NamedTuple):
-    """What the driver keeps of a part."""
+    """A written part's location and counts: all that the driver holds of it."""
 
     part: Part
     location: str
-    """Of its rows."""
+    """The name of its file of rows."""
     rows: int
     failed: int
     good_members: int
     size: int
     schema: pa.Schema
     computed: int = 0
-    """By this run."""
+    """How many of its rows this run computed."""
 
     @classmethod
     def of(cls, part: Part, location: str, size: int, schema: pa.Schema, stats: RowStats) -> Self:
@@ -106,7 +106,7 @@ def stats_of(store: Store, stored: PartInfo) -> RowStats:
 
 @dataclass(frozen=True)
 class PartData:
-    """A whole part, in memory."""
+    """A part's contents, in memory."""
 
     table: pa.Table
     sources: Sources | None
@@ -116,8 +116,14 @@ class PartData:
 
     @classmethod
     def load(cls, store: Store, location: str) -> Self:
-        """Without its cache, a part keeps its rows, but they are never reused and go unscored."""
-        table, origin = read_rows(store, location)
+        return cls.with_cache(store, location, *read_rows(store, location))
+
+    @classmethod
+    def with_cache(cls, store: Store, location: str, table: pa.Table, origin: Origin) -> Self:
+        """Adds their cache to the rows read from `location`.
+
+        If the cache is damaged the rows are kept, but they are never reused and have no scores.
+        """
         part = Part.named_in(location)
         assert part
         with suppress(Damaged):
@@ -187,9 +193,9 @@ def with_one_schema(spec: JobSpec, parts: Sequence[PartInfo], generation: int) -
     schema = common_schema(schemas, lambda at: read_rows(store, parts[at].location)[0])
 
     def widened(stored: PartInfo) -> PartInfo:
-        whole = PartData.load(store, stored.location)
-        whole = replace(whole, table=conform(whole.table, schema))
+        data = PartData.load(store, stored.location)
+        data = replace(data, table=conform(data.table, schema))
         # Under a key of its own, or the wider types would outlast the file that caused them.
-        return whole.save(spec, key_of(stored.part.key, "widened"), generation)
+        return data.save(spec, key_of(stored.part.key, "widened"), generation)
 
     return [stored if stored.schema == schema else widened(stored) for stored in parts]

@@ -8,6 +8,7 @@ from typing import Self
 
 from ray_summ.errors import UserError
 from ray_summ.evaluation import RowStats
+from ray_summ.pipeline.cluster.ray_internals import UPLOAD_FOLDER
 from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
 from ray_summ.pipeline.progress import say
 from ray_summ.pipeline.summarize import parts
@@ -23,8 +24,8 @@ from ray_summ.storage.output.cache import CacheIndex
 from ray_summ.storage.output.names import REPORT, Part
 from ray_summ.storage.store import Store
 
-_SPARE_INDEX_BYTES = 1 << 30
-"""Of cache files. Up to this, a new row is also looked for among the rows that have not moved."""
+_FULL_INDEX_BYTES = 1 << 30
+"""Up to this size of cache files, the index also covers the shards that are unchanged."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Preflight:
     def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
         """Makes every check that needs no Ray, and writes nothing."""
         spec = JobSpec.of(job)
-        _check_places(normalize(job.input), spec.output)
+        _check_locations(normalize(job.input), spec.output)
         listed = list_files(job.input)
         files = with_rows(listed, job.input)
         empty = {file.name for file in listed} - {file.name for file in files}
@@ -50,18 +51,18 @@ class Preflight:
         roles = spec.columns.check(files)
         return cls(job, spec, files, empty, "id" in roles, spec.output.scan())
 
-    def again(self) -> Self:
-        """With a new look at the output."""
+    def rescanned(self) -> Self:
+        """With a fresh scan of the output."""
         return replace(self, contents=self.spec.output.scan())
 
     @property
     def store(self) -> Store:
-        """The output's."""
+        """The output's store."""
         return self.spec.output.store
 
     @cached_property
     def listing(self) -> str:
-        """Equal for two runs that must give the same output."""
+        """A hash of the settings and the input files' versions, which decide the output."""
         return key_of(self.spec.identity, [(f.uri, f.name, f.version) for f in self.files])
 
     @cached_property
@@ -71,7 +72,7 @@ class Preflight:
         return shard_bytes(self.files, self.spec.seconds_per_byte)
 
     def unchanged(self, last_run: LastRun) -> bool:
-        """Whether the published files are whole, and were made from this very input."""
+        """Whether the published files are intact, and were made from this very input."""
         files = self.contents.last
         same = last_run.digest == digest_of(self.listing, files)
         return same and all(file.part in self.contents.finished for file in files)
@@ -95,23 +96,25 @@ class Preflight:
         return filter(None, concurrently(look_up, wanted))
 
     def index(self, finished: Sequence[Part]) -> CacheIndex:
-        """Of the summaries that can be reused. A row that has moved has left a changed shard."""
+        """An index of the reusable summaries. A row that moved is in a changed shard's cache."""
         signature = self.spec.signature
         usable = {part.cache for part in self.contents.cached if part.signature == signature}
-        if sum(self.contents.entries[name].size for name in usable) > _SPARE_INDEX_BYTES:
+        if sum(self.contents.entries[name].size for name in usable) > _FULL_INDEX_BYTES:
             usable -= {part.cache for part in finished}
         return CacheIndex.of(self.store, sorted(usable))
 
 
-def _check_places(source: str, output: Output) -> None:
-    pattern, folder = _steps(source), _steps(output.store.uri)
-    if "working_dir_files" in folder:
+def _check_locations(source: str, output: Output) -> None:
+    pattern, folder = _path_segments(source), _path_segments(output.store.uri)
+    if UPLOAD_FOLDER in folder:
         raise UserError(
             f"The output {output.store.uri} lies in the uploaded working folder, which Ray deletes "
             "after the job. Give an s3:// URI, or an absolute path on a shared disk."
         )
     if pattern[: len(folder)] == folder:
-        raise UserError(f"The input {source} lies in the output {output.store.uri}: part them.")
+        raise UserError(
+            f"The input {source} lies in the output {output.store.uri}: keep them apart."
+        )
     written = [[REPORT], [output.folder, "part-0.parquet"]]
     if folder[: len(pattern)] == pattern or any(matches(pattern, folder + w) for w in written):
         raise UserError(
@@ -120,5 +123,5 @@ def _check_places(source: str, output: Output) -> None:
         )
 
 
-def _steps(uri: str) -> list[str]:
+def _path_segments(uri: str) -> list[str]:
     return (uri if uri.startswith("s3://") else os.path.realpath(uri)).rstrip("/").split("/")

@@ -16,7 +16,7 @@ from ray_summ.summary import Explanation
 
 
 def report_files(spec: JobSpec, report: Report, last_run: LastRun) -> dict[str, bytes]:
-    """`last_run` comes with the last run's explanations, which are used again where they fit."""
+    """By name. Explanations in `last_run` are reused, so that a rerun need not load the model."""
     explained: dict[str, Any] = {}
 
     def explain(text: str) -> Explanation | None:
@@ -36,7 +36,7 @@ def report_files(spec: JobSpec, report: Report, last_run: LastRun) -> dict[str, 
 def _explain(spec: JobSpec, text: str) -> dict[str, Any] | None:
     if spec.config is None or not spec.config.entry.network:
         return None
-    # The driver may lack the actors' GPU, and a picture is not worth a finished run.
+    # The driver may lack the actors' GPU, and a missing chart must not fail a finished run.
     with suppress(UserError):
         if explanation := cached_summarizer(spec.config).explain(text):
             return asdict(explanation)

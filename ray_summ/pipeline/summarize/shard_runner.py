@@ -44,7 +44,7 @@ class ShardRunner:
         index = self.preflight.index([each.part for each in stored.values()])
         make_worker = partial(Worker, self.spec, index, self.preflight.contents.generation)
         while left:
-            # Rows in finished shards tell nothing of the others.
+            # If the cache holds only the reused parts, expect every other row to be new.
             only_finished = len(index) <= self.stats.reused
             for result in self._run(
                 self.spec.output.folder, make_worker, left, float(only_finished)

@@ -69,7 +69,7 @@ class FileShard:
         raise OversizedError(self._cut(dict(zip(self.pieces, measured, strict=True))))
 
     def resumed(self, finished: Container[str]) -> list["FileShard"]:
-        """Itself, or the smaller shards that an earlier run made of it, given their keys."""
+        """Itself, or the smaller shards that an earlier run cut it into and partly finished."""
         if self.is_measured or self.key in finished or len(self.pieces) == 1:
             return [self]
         smaller = [shard for half in self._halves() for shard in half.resumed(finished)]
@@ -139,8 +139,8 @@ def _packed(pieces: Iterable[Piece], target: int) -> Iterator[list[Piece]]:
             packed, size = [], 0
         packed.append(piece)
         size += piece.text_bytes
-        lot = int(key_of(piece.file.name), 16) / 2**64
-        if size >= target / 2 and lot < piece.text_bytes / (target / 2):
+        draw = int(key_of(piece.file.name), 16) / 2**64
+        if size >= target / 2 and draw < piece.text_bytes / (target / 2):
             yield packed
             packed, size = [], 0
     if packed:

@@ -1,4 +1,4 @@
-"""What a job does to each row, in a form that is checked and can be sent to a worker."""
+"""A job's validated method, columns and output, in a form that can be sent to a worker."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -48,7 +48,7 @@ class JobSpec:
 
     @property
     def identity(self) -> str:
-        """All but the input that decides a shard's output."""
+        """A hash of everything that decides a shard's output, except the input."""
         return key_of(self.signature, report.SIGNATURE, self.columns)
 
     @property
@@ -57,7 +57,7 @@ class JobSpec:
 
     @property
     def seconds_per_byte(self) -> float:
-        """Of text that has no summary in the cache."""
+        """The estimated cost of text that has no summary in the cache."""
         if self.config is None:
             return _SCORE_SECONDS_PER_BYTE
         rate = self.config.entry.words_per_second * _BYTES_PER_WORD

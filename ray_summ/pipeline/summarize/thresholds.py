@@ -1,4 +1,4 @@
-"""Stops a bad night from replacing a good result, and from passing for a success."""
+"""--max-loss and --max-failed: bad input must not replace a good result, or exit with status 0."""
 
 from collections import Counter
 
@@ -12,9 +12,9 @@ from ray_summ.storage.output.manifest import PublishedFile
 from ray_summ.storage.output.row_files import Sources, read_rows
 
 FEW_ROWS = 2
-"""A row or two is a large share of a small output, and still no sign of a bad night."""
+"""Always tolerated: a row or two can be a large share of a small output."""
 
-_WAY_OUT = (
+_ADVICE = (
     "The output is unchanged, and the finished work is kept. Mend the input and run again or, "
     "if this is meant, run again with --max-loss 1."
 )
@@ -37,11 +37,11 @@ def check_loss(preflight: Preflight, stats: RowStats, changes: Changes) -> None:
         if not exceeds(had - left, had, limit):
             continue
         if not left:
-            raise UserError(f"Every row failed ({'; '.join(stats.failures)}). {_WAY_OUT}")
+            raise UserError(f"Every row failed ({'; '.join(stats.failures)}). {_ADVICE}")
         raise TooMuchLoss(
             f"This run would leave {plural(left, noun)} where the last one has {had:,}. "
             f"That is a loss of {1 - left / had:.1%}, and --max-loss is {limit:g}. Its rows: "
-            f"{counts(changes._asdict())}, {stats.failed:,} failed{_main_cause(stats)}. {_WAY_OUT}"
+            f"{counts(changes._asdict())}, {stats.failed:,} failed{_main_cause(stats)}. {_ADVICE}"
         )
     if limit < 1 and preflight.empty_files:
         _check_emptied(preflight, changes, max(had - left for had, left in good.values()))
@@ -58,7 +58,7 @@ def check_failures(report: Report, limit: float) -> None:
 
 
 def good_rows(preflight: Preflight) -> int:
-    """In the last result."""
+    """How many rows of the last result have no error."""
     return sum(file.rows - (file.failed or 0) for file in preflight.contents.last)
 
 
@@ -88,5 +88,5 @@ def _check_emptied(preflight: Preflight, changes: Changes, loss: int) -> None:
         came = f"{count:,} published rows came" if count else "published rows may have come"
         raise TooMuchLoss(
             f"{preflight.files[0].store.uri_of(name)} has 0 bytes, as a failed write leaves a "
-            f"file, and {came} from it. {_WAY_OUT}"
+            f"file, and {came} from it. {_ADVICE}"
         )

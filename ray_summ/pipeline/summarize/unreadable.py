@@ -23,8 +23,8 @@ from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.output.manifest import PublishedFile
 from ray_summ.storage.output.row_files import Sources, read_rows
 
-_MOSTLY = 0.9
-"""Ids name rows if this share of them is unique. Those that restart in each file do not."""
+_UNIQUE_ID_SHARE = 0.9
+"""Ids identify rows only if this share of them is unique: some restart in each file."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,16 @@ class UnreadableInputs:
         return {file.name for file in self.preflight.files if file.uri in self.failures}
 
     def without_their_rows(self, stored: PartInfo) -> PartInfo:
-        """A large file is read in pieces, but counts as a whole."""
-        whole = PartData.load(self.preflight.store, stored.location)
-        if not self._are_among(whole.sources or ()):
+        """The part without these files' rows: one bad piece makes a whole file unreadable."""
+        part = PartData.load(self.preflight.store, stored.location)
+        if not self._are_among(part.sources or ()):
             return stored
-        others = whole.subset(lambda name: name not in self.names)
+        others = part.subset(lambda name: name not in self.names)
         rest = self._save(others, key_of(stored.part.key, "readable"))
         return rest._replace(computed=min(stored.computed, rest.rows))
 
     def published_rows(self, new: Sequence[PartInfo]) -> list[PartInfo]:
-        """Parts with their rows in the last result. `new` are the parts that hold none."""
+        """These files' rows from the last result, as parts. `new` are the parts without them."""
         before, clear = self.preflight.contents, {stored.part.content for stored in new}
         if self.preflight.spec.grouped and before.last:
             raise self.refusal("Any group may lack members")
@@ -58,9 +58,9 @@ class UnreadableInputs:
         return list(filter(None, concurrently(self._carried, files)))
 
     def check_no_rows_moved(self, files: Sequence[PublishedFile]) -> None:
-        """Once a corpus is re-sharded, a file's old rows are not the ones that it holds now.
+        """Refuses the run if rows have moved between input files since the last one.
 
-        Rows are matched here only to notice that. They decide nothing that is published.
+        An unreadable file's old rows may then not be the ones that it holds now.
         """
         before, store = self.preflight.contents, self.preflight.store
         if not before.last:
@@ -68,7 +68,7 @@ class UnreadableInputs:
         old = RowHashes.of(store, [file for file in before.last if file.name not in before.damaged])
         new = RowHashes.of(store, files)
         own_ids = self.preflight.own_ids
-        by_id = own_ids and len(old.ids) and _occurs_once(old.ids).mean() >= _MOSTLY
+        by_id = own_ids and len(old.ids) and _occurs_once(old.ids).mean() >= _UNIQUE_ID_SHARE
         was, now = (h.ids if by_id else h.results ^ (h.ids * own_ids) for h in (old, new))
         arrived = now[~np.isin(now ^ new.sources, was ^ old.sources)]
         moved, gone = _occurs_once(was) & np.isin(was, arrived), ~np.isin(was, now)
@@ -80,9 +80,9 @@ class UnreadableInputs:
                     "Rows have moved between files, so nothing shows which these hold"
                 )
         seen = before.manifest.unreadable if before.manifest else []
-        strangers = not np.isin(hashes(self.names.difference(seen)), old.sources).all()
+        new_names = not np.isin(hashes(self.names.difference(seen)), old.sources).all()
         orphans = ~np.isin(old.sources, hashes(file.name for file in self.preflight.files))
-        if strangers and (gone & orphans).any():
+        if new_names and (gone & orphans).any():
             raise self.refusal(
                 "Another input file is gone, and may be one of these under a new name"
             )
@@ -94,7 +94,8 @@ class UnreadableInputs:
         )
 
     def _carried(self, file: PublishedFile) -> PartInfo | None:
-        _, origin = read_rows(self.preflight.store, file.name)
+        store = self.preflight.store
+        table, origin = read_rows(store, file.name)
         if origin.sources is None:
             raise self.refusal("The last result does not record which of its rows came from them")
         if not self._are_among(origin.sources):
@@ -104,7 +105,9 @@ class UnreadableInputs:
                 "Their published rows cannot stay, as the method, a setting, the columns or "
                 "ray-summ's version has changed"
             )
-        theirs = PartData.load(self.preflight.store, file.name).subset(self.names.__contains__)
+        theirs = PartData.with_cache(store, file.name, table, origin).subset(
+            self.names.__contains__
+        )
         return self._save(theirs, key_of(file.part.key, "carried"))
 
     def _are_among(self, sources: Sources) -> bool:

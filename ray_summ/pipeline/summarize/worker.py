@@ -24,13 +24,13 @@ from ray_summ.summary import Summary
 @dataclass(frozen=True)
 class ShardResult:
     key: str
-    """The shard's."""
+    """The shard's key."""
     text_bytes: int
     stats: RowStats = field(default_factory=RowStats)
     failures: Failures = field(default_factory=dict)
     stored: PartInfo | None = None
     core_seconds: float = 0.0
-    """Like the stats's time, this leaves out the loading of the model."""
+    """CPU time, without the loading of the model."""
     worker: str = ""
     smaller: Sequence[Shard] = ()
     """If the shard was too large and nothing was done, the shards to run in its place."""
@@ -40,7 +40,7 @@ ShardWorker = Callable[[Shard], ShardResult]
 
 
 def part_key(key: str, lacking: Iterable[str]) -> str:
-    """What lacks something is stored under a key that no plan has, so the next run tries again."""
+    """A part with failed files or rows gets a key that no shard has, so the next run retries it."""
     return key_of(key, lacks) if (lacks := sorted(lacking)) else key
 
 

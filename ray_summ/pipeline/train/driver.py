@@ -1,4 +1,4 @@
-"""The training job: Ray Data reads and shuffles, and Ray Train runs the loop on each worker."""
+"""The driver of the training job: reads and shuffles the examples, and builds the first model."""
 
 from functools import partial
 from typing import TYPE_CHECKING

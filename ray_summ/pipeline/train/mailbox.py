@@ -1,4 +1,4 @@
-"""Carries what training's workers have to say to the driver's console."""
+"""Relays messages and progress from the training workers to the driver's console."""
 
 import threading
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ class Mailbox:
 
 @contextmanager
 def relayed() -> Iterator[Mailbox]:
-    """Prints lines and progress as they come. A worker's UserError outranks Ray's account of it."""
+    """Prints lines and progress as they come. A worker's UserError replaces Ray's exception."""
     mailbox, ended, errors = Mailbox(), threading.Event(), list[UserError]()
     printer = threading.Thread(target=_print, args=(mailbox, ended, errors), daemon=True)
     printer.start()

@@ -41,7 +41,7 @@ class TrainingArgs:
     validation: list[Example]
     workers: int
     gpus: int
-    """Those of the cluster's that torch can use."""
+    """How many of the cluster's GPUs torch can use."""
 
 
 def train(args: TrainingArgs, training: Dataset) -> None:

@@ -1,4 +1,4 @@
-"""The Ray Data task that turns input files into examples. Apart, so that it imports no torch."""
+"""The Ray Data task that turns input files into examples, in a module that imports no torch."""
 
 from collections.abc import Iterator
 from typing import Any

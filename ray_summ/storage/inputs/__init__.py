@@ -1,4 +1,4 @@
-"""Input as people have it: list the files, split them into pieces, read each piece anywhere."""
+"""Input files: list them, split each into pieces (ranges of rows), and read a piece anywhere."""
 
 from ray_summ.storage.inputs.cells import (
     bytes_in,

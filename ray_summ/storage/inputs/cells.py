@@ -1,12 +1,12 @@
 """Finding a column by the name that a user gave, and its cells as text."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
 
+from ray_summ.coercion import decoded
 from ray_summ.errors import UserError
 from ray_summ.storage.schemas import as_text
 
@@ -48,14 +48,14 @@ def texts(column: pa.Array | pa.ChunkedArray) -> list[Any]:
 
     A cell that is not text, such as a null, stays as it is, to fail in its own row.
     """
-    cells = map(_decoded, column.to_pylist())
+    cells = map(_decoded_deeply, column.to_pylist())
     return ["\n".join(filter(None, cell)) if _is_strings(cell) else cell for cell in cells]
 
 
 def references(column: pa.Array | pa.ChunkedArray) -> list[list[str]]:
     """Each row's references, whether its cell holds one or a list. Blank ones are left out."""
     rows = []
-    for cell in map(_decoded, column.to_pylist()):
+    for cell in map(_decoded_deeply, column.to_pylist()):
         items = cell if isinstance(cell, list) else [cell]
         rows.append([item for item in items if isinstance(item, str) and item.strip()])
     return rows
@@ -86,13 +86,8 @@ def _label(cell: pa.Scalar) -> Any:
         return cell.value
 
 
-def _decoded(cell: Any) -> Any:
-    if isinstance(cell, list):
-        return [_decoded(item) for item in cell]
-    if isinstance(cell, bytes):
-        with suppress(UnicodeDecodeError):
-            return cell.decode()
-    return cell
+def _decoded_deeply(cell: Any) -> Any:
+    return list(map(_decoded_deeply, cell)) if isinstance(cell, list) else decoded(cell)
 
 
 def _is_strings(cell: Any) -> bool:

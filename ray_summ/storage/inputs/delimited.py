@@ -3,6 +3,9 @@
 A line break may lie inside quotes, so rows can be told apart only from the start of the file:
 splitting takes one pass over it. Python's parser is used because, unlike Arrow's, it has no block
 that a cell must fit in and it can refuse a stray quote instead of merging rows.
+
+`csv.Sniffer` is not used: it fails on a file of one column, and can take the commas in prose for
+the separator.
 """
 
 import csv
@@ -132,7 +135,7 @@ def _parser() -> ModuleType:
 
 @cached_per_file
 def _layout(file: InputFile) -> _Layout:
-    """The reading under which the first rows look most like a table."""
+    """The dialect and header under which the first rows look most like a table."""
     head, is_whole = _head(file)
     delimiters = "\t,;|" if file.extension == "tsv" else ",;\t|"
     if head and (declared := re.fullmatch(r'"?sep=(.)"?\W*', head[0][1], re.IGNORECASE)):

@@ -79,7 +79,7 @@ class InputFile:
 
     @property
     def is_compressed(self) -> bool:
-        """Whether its text can be of any size, whatever the file's."""
+        """Parquet counts too: the file's size says little about the size of its text."""
         return bool(self.compression) or self.format == "parquet"
 
     @property
@@ -89,7 +89,7 @@ class InputFile:
 
     @property
     def text_bytes(self) -> int:
-        """A guess that does not open the file. Its pieces know better."""
+        """An estimate that does not open the file. Splitting it gives a better one."""
         return self.size * (_USUAL_COMPRESSION if self.is_compressed else 1)
 
     def open(self, ranges: Sequence[Range] = ()) -> BinaryIO:
@@ -106,7 +106,7 @@ class InputFile:
 
 @dataclass(frozen=True)
 class Piece:
-    """Part of a file. A file's pieces hold each of its rows once, in order."""
+    """A range of a file (an input split). A file's pieces hold each of its rows once, in order."""
 
     file: InputFile
     text_bytes: int
@@ -147,7 +147,7 @@ def batched(rows: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]
 
 
 def cached_per_file(function: Callable[[InputFile], T]) -> Callable[[InputFile], T]:
-    """Keeps a result with a large file, to travel with its pieces and save each a request."""
+    """Caches a result on a large file, so that it is pickled with the pieces and saves requests."""
     recent, key = lru_cache(maxsize=2)(function), f"{function.__module__}.{function.__name__}"
 
     @wraps(function)

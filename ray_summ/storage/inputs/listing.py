@@ -1,4 +1,4 @@
-"""Which files a path, folder or glob stands for. Nothing here opens one."""
+"""Lists the files that a path, folder or glob matches, without opening them."""
 
 import os
 import re

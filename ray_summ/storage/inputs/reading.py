@@ -1,4 +1,4 @@
-"""What is the same for every format: names, partitions, default ids and errors."""
+"""The front of the format readers: column names, partitions, default ids and errors."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,7 @@
-"""Each row's summary and scores, found again by a hash of what went into them.
+"""The cache of summaries and scores, keyed by a hash (fingerprint) of each row's inputs.
 
-A part's cache is a Parquet file with a row for each of the part's: a fingerprint and an entry.
-One that is damaged, missing or archived costs only the work of computing its rows again.
+A part's cache is a Parquet file with a fingerprint and an entry for each of the part's rows.
+If it is damaged, missing or archived, its rows are computed again.
 """
 
 import hashlib
@@ -27,14 +27,14 @@ from ray_summ.storage.store import FileChanged, Store, StoreError, Unreadable
 VERSION = 2
 FINGERPRINT_BYTES = 16
 NO_FINGERPRINT = bytes(FINGERPRINT_BYTES)
-"""That of a row that is never to be reused."""
+"""Marks a row that is never to be reused."""
 
 _FINGERPRINT = np.dtype(f"S{FINGERPRINT_BYTES}")
 _SPILL_BYTES = 4 << 30
 
 
 def fingerprint(text: object, *others: object) -> bytes:
-    """Of a text, which may be long or no string at all, and of a few short values."""
+    """A hash of a text, which may be long or not a string, and of a few short values."""
     digest = hashlib.sha256(repr((others, type(text))).encode())
     digest.update((text if isinstance(text, str) else repr(text)).encode())
     return digest.digest()[:FINGERPRINT_BYTES]

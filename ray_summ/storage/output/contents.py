@@ -1,4 +1,4 @@
-"""What an output holds: the last result, whether its files are intact, and unfinished work."""
+"""A scan of an output folder: the last result, its damaged files, and unpublished parts."""
 
 import os
 from contextlib import suppress
@@ -35,9 +35,9 @@ class Output:
         entries = self.entries()
         manifest = Manifest.load(self.store) if MANIFEST in entries else None
         # Any program might write a report.json or a manifest.json.
-        proved = manifest or entries.keys() - {MANIFEST, *REPORT_FILES}
+        written_by_us = manifest or entries.keys() - {MANIFEST, *REPORT_FILES}
         for name in entries:
-            if not (proved and names.is_ours(self.folder, name)):
+            if not (written_by_us and names.is_ours(self.folder, name)):
                 raise self.foreign(name)
         rows = self.store.uri_of(self.folder)
         if self.on_disk and (os.path.islink(rows) or os.path.ismount(rows)):  # noqa: PTH114
@@ -64,7 +64,7 @@ class Contents:
 
     @cached_property
     def last(self) -> list[PublishedFile]:
-        """The files of the last complete run. They speak for themselves if no manifest does."""
+        """The files of the last complete run: the manifest's, or without one those found."""
         files = self.manifest.files if self.manifest else self._found()
         if all(file.failed is not None for file in files):
             return files
@@ -74,11 +74,11 @@ class Contents:
     def damaged(self) -> set[str]:
         """The names of those of `last` that are missing, or are not what was written."""
         intact = concurrently(self._is_intact, self.last)
-        return {file.name for file, sound in zip(self.last, intact, strict=True) if not sound}
+        return {file.name for file, ok in zip(self.last, intact, strict=True) if not ok}
 
     @cached_property
     def generation(self) -> int:
-        """That of the next commit."""
+        """The number of the next commit."""
         if self.manifest:
             return self.manifest.generation + 1
         return max((file.part.generation for file in self.last), default=0) + 1
@@ -94,7 +94,7 @@ class Contents:
         # An earlier generation's were dropped by a commit, whose deletions may still be on the way.
         new = [p for p in self.cached if p.generation == self.generation and p.rows in self.entries]
         intact = concurrently(lambda part: is_intact(self.output.store, part.rows), new)
-        unpublished = {part: part.rows for part, sound in zip(new, intact, strict=True) if sound}
+        unpublished = {part: part.rows for part, ok in zip(new, intact, strict=True) if ok}
         return unpublished | {
             file.part: file.name
             for file in self.last
@@ -112,7 +112,7 @@ class Contents:
         return file
 
     def _found(self) -> list[PublishedFile]:
-        """The files of rows, less those of a run that never came to commit."""
+        """The files of rows, except those of a run that did not commit."""
         staged = {name.split("/")[1] for name in self.entries if name.startswith(STAGED)}
         found: dict[int, PublishedFile] = {}
         for name, size, _ in self.entries.values():

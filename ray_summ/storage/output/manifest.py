@@ -24,7 +24,7 @@ class PublishedFile(BaseModel):
     failed: int | None = None
     """How many of the rows have an error. Format 1 does not say."""
     good_members: int = 0
-    """Of groups: the input rows whose text went into a summary."""
+    """With --group-column, the input rows whose text went into a summary."""
     etag: str | None = None
     """On S3. While it is the same, the file need not be read to know that it is intact."""
 
@@ -52,7 +52,7 @@ class Manifest(BaseModel):
     rows: int
     unreadable_files: int
     unreadable: list[str] = []
-    """Their names."""
+    """The names of the input files that could not be read."""
     run: str = "0" * 12
     generation: int = 0
     """How many runs have committed."""

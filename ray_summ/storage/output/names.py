@@ -30,11 +30,11 @@ _TEMPORARY = re.compile(r"(^|/)\.([^/]+)\.[0-9a-f]{12}\.tmp$")
 
 class Part(NamedTuple):
     signature: str
-    """Of what wrote the summaries."""
+    """A hash of the method, its settings and its model."""
     key: str
-    """Of the shard."""
+    """The shard's key."""
     digest: str
-    """Of the file of rows."""
+    """A hash of the file of rows."""
     generation: int
 
     @classmethod

@@ -2,9 +2,9 @@
 
 1. Stage. Everything new is written under names of this run's own, which nobody reads.
 2. Commit. The manifest is replaced, if it is still the one that the run began with.
-3. Settle. The folder of rows and the reports are made to match the manifest. If the run dies here,
-   the next one does it.
-4. Sweep. What was there before the commit, and is not needed after it, is deleted.
+3. Finalize. The folder of rows and the reports are made to match the manifest. If the run dies
+   here, the next one does it.
+4. Clean up. What was there before the commit, and is not needed after it, is deleted.
 """
 
 import shutil
@@ -45,14 +45,14 @@ class Publisher(ABC):
         return (_OnDisk if before.output.on_disk else _OnS3)(lock, before)
 
     def recover(self) -> bool:
-        """Settles what a dead run committed, and removes what it did not. True if there was any."""
+        """Finalizes a dead run's commit, or removes what it staged. True if there was any work."""
         manifest, entries = self.before.manifest, self.before.entries
         if not manifest:
             return False
         staged = [name for name in entries if name.startswith(STAGED)]
         # Files that the manifest does not name may be all that there is, if its own are gone.
         complete = all(file.name in entries for file in manifest.files)
-        stray = self._unnamed(entries, manifest) if complete else []
+        stray = self._unlisted(entries, manifest) if complete else []
         if not (staged or stray):
             return False
         with signals_deferred():
@@ -65,7 +65,7 @@ class Publisher(ABC):
     def publish(
         self, manifest: Manifest, documents: Mapping[str, bytes], keep: Iterable[str] = ()
     ) -> None:
-        """Commits a manifest that names its files where they lie now. `keep` work files stay."""
+        """Commits a manifest whose files have their current names. Clean-up leaves `keep` alone."""
         with signals_deferred():
             self.lock.check()
             files = self._placed(manifest.files, manifest.run)
@@ -79,16 +79,16 @@ class Publisher(ABC):
             if not self._replace_manifest(committed):
                 self._undo(final.run, copies)
                 raise CommitConflict.at(self.store)
-            self._finalize(committed, self._unnamed(entries, final))
+            self._finalize(committed, self._unlisted(entries, final))
             self._clean_up(entries, {*keep, *(file.part.cache for file in files)})
 
     def _clean_up(self, entries: Iterable[str], needed: set[str]) -> None:
         """`entries` were listed before the commit, so none of them is a later run's."""
         needed |= {LOCK, MANIFEST, *REPORT_FILES}
-        spent = [n for n in entries if n not in needed and names.is_ours(self.output.folder, n)]
+        obsolete = [n for n in entries if n not in needed and names.is_ours(self.output.folder, n)]
         self.lock.check()
-        self.store.erase(name for name in spent if name.startswith((WORK, ".")))
-        self._unstage([name for name in spent if name.startswith(STAGED)])
+        self.store.erase(name for name in obsolete if name.startswith((WORK, ".")))
+        self._unstage([name for name in obsolete if name.startswith(STAGED)])
 
     def _stage(self, run: str, name: str, data: bytes) -> None:
         self.store.write(_staged(run, name), data)
@@ -97,7 +97,7 @@ class Publisher(ABC):
         name = names.published_name(self.output.folder, place, file.part, run)
         return file.model_copy(update={"name": name})
 
-    def _unnamed(self, found: Iterable[str], manifest: Manifest) -> list[str]:
+    def _unlisted(self, found: Iterable[str], manifest: Manifest) -> list[str]:
         named, folder = {file.name for file in manifest.files}, self.output.folder
         inside = (name for name in found if name.startswith(f"{folder}/"))
         return [name for name in inside if name not in named and names.is_ours(folder, name)]
@@ -131,8 +131,8 @@ class Publisher(ABC):
         """Makes sure that no earlier run can still commit."""
 
     @abstractmethod
-    def _finalize(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
-        """Safe to repeat. `unnamed` are the files of rows that the manifest does not name."""
+    def _finalize(self, manifest: Manifest, unlisted: Sequence[str]) -> None:
+        """Safe to repeat. `unlisted` are the files of rows that the manifest does not name."""
 
     @abstractmethod
     def _undo(self, run: str, copies: Iterable[str]) -> None: ...
@@ -172,8 +172,10 @@ class _OnDisk(Publisher):
         for name in entries:  # The swap would take away what someone put there during the run.
             if name.startswith(f"{folder}/") and not names.is_ours(folder, name):
                 raise self.output.foreign(name)
-        held = [f.model_copy(update={"name": _staged(run, f"held/{f.name}")}) for f in final.files]
-        return final.model_copy(update={"files": held}), entries
+        linked = [
+            f.model_copy(update={"name": _staged(run, f"held/{f.name}")}) for f in final.files
+        ]
+        return final.model_copy(update={"files": linked}), entries
 
     def _replace_manifest(self, manifest: Manifest) -> bool:
         entry = self.store.stat(MANIFEST)
@@ -188,9 +190,9 @@ class _OnDisk(Publisher):
         return unchanged
 
     def _fence(self, manifest: Manifest) -> None:
-        """The lock does."""
+        """Not needed: a file lock is held until its process ends."""
 
-    def _finalize(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
+    def _finalize(self, manifest: Manifest, unlisted: Sequence[str]) -> None:
         run, folder = manifest.run, self.output.folder
         first = manifest.files[0].name
         if first.startswith(STAGED):
@@ -198,7 +200,7 @@ class _OnDisk(Publisher):
                 with self._translated_errors():
                     swap_in(self._path(_staged(run, folder)), self._path(folder))
         else:
-            self.store.delete(unnamed)
+            self.store.delete(unlisted)
         for name in (*REPORT_FILES, MANIFEST):
             if self.store.stat(_staged(run, name)):
                 self.store.copy(_staged(run, name), name)
@@ -257,8 +259,8 @@ class _OnS3(Publisher):
         if not self._replace_manifest(manifest):
             raise CommitConflict.at(self.store)
 
-    def _finalize(self, manifest: Manifest, unnamed: Sequence[str]) -> None:
-        self.store.delete(unnamed)
+    def _finalize(self, manifest: Manifest, unlisted: Sequence[str]) -> None:
+        self.store.delete(unlisted)
         list(concurrently(lambda name: self._install(manifest.run, name), REPORT_FILES))
 
     def _install(self, run: str, name: str) -> None:

@@ -27,7 +27,7 @@ Sources = Sequence[tuple[str, int]]
 
 class Origin(NamedTuple):
     identity: str
-    """Of all the settings that decided the rows."""
+    """A hash of all the settings that decided the rows."""
     sources: Sources | None
     """None for groups, whose members can lie in any file, and in an output of format 1."""
 
@@ -68,7 +68,7 @@ def describe(store: Store, name: str, size: int) -> PublishedFile:
 
 
 def count_members(table: pa.Table) -> tuple[int, int]:
-    """Of groups: all their members, and those whose text went into a summary."""
+    """For grouped rows: all their members, and those whose text went into a summary."""
     if "members" not in table.column_names:
         return 0, 0
     members = table["members"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from botocore.client import BaseClient
 
-from ray_summ.pipeline.summarize import totals
+from ray_summ.pipeline.summarize import report_files
 from ray_summ.storage import concurrency, locking
 from ray_summ.storage.output import swap
 
@@ -20,7 +20,7 @@ class Killed(BaseException):
 
 def hurry(patch):
     """No page, which is the slowest step by far, and no wait for a dead run's lease."""
-    patch.setattr(totals, "render_page", lambda report, *_: str(report["rows"]))
+    patch.setattr(report_files, "render_page", lambda report, *_: str(report["rows"]))
     patch.setattr(locking._Lease, "beat_until", lambda *_: None)
     patch.setattr(locking, "LEASE_SECONDS", -10)
 

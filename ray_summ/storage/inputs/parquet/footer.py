@@ -1,4 +1,4 @@
-"""What a Parquet file says about itself, and the batches that its row groups hold."""
+"""A Parquet file's metadata, and reading its row groups in batches."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
