@@ -1,6 +1,7 @@
 """A real `ray up` of cluster.yaml, with home folders behind a loopback sshd as its nodes.
 
-Needs sshd, ssh and rsync on PATH. Run it with `pytest -m launcher`.
+Needs sshd, ssh and rsync on PATH and, as root, the account `sshd` that a system package of
+OpenSSH creates. Run it with `pytest -m launcher`.
 """
 
 import getpass

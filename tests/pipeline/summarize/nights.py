@@ -52,7 +52,7 @@ class Nights:
         """For each input file, each id's summary."""
         self.published_settings = self.manifest_run = None
         self.replaced = None
-        """The rows before those, which a disk's folder may hold until the commit is settled."""
+        """The rows before those, which a disk's folder may hold until the commit is finalized."""
         self.damaged = self.unsure = False
         """Whether the job may be unable to tell which rows an unreadable file holds."""
         self.calls = {False: 150, True: 50}

@@ -53,7 +53,7 @@ def pairs(table):
     return [(row["id"], row["summary"]) for row in table.to_pylist()]
 
 
-def settled(site):
+def recovered(site):
     """The rows, once every way of reading them agrees, and with the reports."""
     found = site.pairs()
     assert site.pairs(site.manifest_names()) == found == pairs(ray_summ.read(site.output.uri))
@@ -69,7 +69,7 @@ def refused_night(site):
         site.run()
 
 
-def test_after_a_kill_readers_find_one_run_and_any_next_run_settles_it(any_site):
+def test_after_a_kill_readers_find_one_run_and_any_next_run_recovers(any_site):
     either, outcomes = (expected(OLD), expected(NEW)), set()
     for step in second_nights(any_site):
         try:
@@ -84,7 +84,7 @@ def test_after_a_kill_readers_find_one_run_and_any_next_run_settles_it(any_site)
         if not any_site.output.uri.startswith("s3://"):
             assert pairs(pq.read_table(any_site.output.uri_of("summaries"))) in either
         refused_night(any_site)
-        assert settled(any_site) == found
+        assert recovered(any_site) == found
     assert outcomes == {0, 1}
 
 
@@ -106,7 +106,7 @@ def test_a_disk_that_cannot_exchange_folders_never_mixes_two_runs(site, monkeypa
         expected(NEW),
     )
     refused_night(site)
-    assert settled(site) == expected(NEW)
+    assert recovered(site) == expected(NEW)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_signal_waits_for_the_commit(any_site, number, stop):
         send = only_at(step, lambda: os.kill(os.getpid(), number))
         with stoppable(), at_each_call(send, from_commit=True), pytest.raises(stop):
             any_site.run()
-        assert settled(any_site) == expected(NEW)
+        assert recovered(any_site) == expected(NEW)
 
 
 def test_a_full_disk_leaves_the_report_of_the_rows_that_are_there(site, monkeypatch):
@@ -137,7 +137,7 @@ def test_a_full_disk_leaves_the_report_of_the_rows_that_are_there(site, monkeypa
                 break
             except StoreError as error:
                 outcomes.append(str(error))
-        assert settled(site) == expected(OLD)
+        assert recovered(site) == expected(OLD)
     assert any("report.json" in message for message in outcomes)
     assert "manifest.json: No space left" in outcomes[-1]
 
@@ -161,7 +161,7 @@ def test_a_run_that_stalls_and_loses_its_lease_harms_nothing(s3_uri):
         if not after:
             break
         assert site.snapshot() == after
-        assert settled(site) == expected(OLD)
+        assert recovered(site) == expected(OLD)
     assert step > 15
 
 
@@ -192,7 +192,7 @@ def test_a_stalled_commit_that_lands_during_the_next_run_does_not_stop_it(
     monkeypatch.setattr(Worker, "__call__", landing)
     records = site.fill(rows(range(100, 160)))
     site.run()
-    assert (settled(site), held) == (expected(records), [])
+    assert (recovered(site), held) == (expected(records), [])
 
 
 def test_a_reader_that_a_commit_overtakes_gets_the_new_run(any_site, monkeypatch):
