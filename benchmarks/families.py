@@ -3,15 +3,12 @@
     python benchmarks/families.py DATA WORK NAME... [--rows N]
 
 DATA holds cnndm/ and scitldr/, each with train/, validation/ and test/. Each NAME is a key in
-benchmarks/experiments/*.yaml, where $WORK stands for WORK. Its model is kept in WORK/NAME, and
-is not trained again.
+benchmarks/experiments/SECTION.yaml, where $WORK stands for WORK, and its rows go to that section of
+the page. Its model is kept in WORK/NAME, and is not trained again.
 """
 
 import argparse
-import random
 import re
-import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,191 +16,144 @@ from string import Template
 from typing import Any, Literal
 
 import pyarrow as pa
-import pyarrow.parquet as pq
+import results
 import torch
 import yaml
+from harness import ROUGE, SPEED, Corpus, figure, first_words, mean_scores, timed
 from pydantic import Field
+from training import Recipe, write_split
 
 from ray_summ import methods
-from ray_summ.evaluation import MAIN_METRICS, F, lead3, rouge_array
+from ray_summ.evaluation import lead3
 from ray_summ.nn.model_folder import SHIPPED, ModelFolder
-from ray_summ.settings import Settings
 from ray_summ.storage import inputs
-from ray_summ.summary import Summary
-from ray_summ.training.examples import Example, count_vocabulary
-from ray_summ.training.initial_model import first_model
-from ray_summ.training.loop import Run, Trainer
-from ray_summ.training.plan import Plan
-from ray_summ.training.settings import TrainJob
 
-VOCABULARY_ROWS = 8_000
-HEADLINE_WORDS = 15
-ONE_SMALL_VALIDATION = {"validate_every": 10**9, "validation_rows": 48}
-HEADER = (
-    "| experiment | CPU minutes | documents seen | ROUGE-1 / 2 / Lsum | baseline | words "
-    "| documents/s/core |\n|---|---|---|---|---|---|---|"
-)
+COLUMNS = ["CPU minutes", "documents seen", ROUGE, SPEED, "published"]
+FAULTS = ["without the search's rules", "unknown words", "repeated trigrams"]
 
 
-class Experiment(Settings):
-    method: str
+class Experiment(Recipe):
+    """Without `minutes`, `start` is scored as it is. The config's `summarize` applies to that."""
+
+    section: str
     corpus: Literal["cnndm", "headlines", "scitldr"] = "cnndm"
     """headlines is cnndm's first sentences, each with its first highlight."""
-    minutes: float = 0
-    """CPU time for training steps. With 0, `start` is scored as it is."""
     start: str | None = None
     """The experiment whose model this one starts from, or `shipped`."""
-    training_rows: int | None = None
-    """Train on a random sample of this size."""
-    config: dict[str, Any] = Field(default_factory=dict)
-    """What the training job's --config would hold. Its `summarize` applies to scoring too."""
     score: dict[str, dict[str, Any]] = Field(default_factory=lambda: {"": {}})
-    """A label and the method's settings for each row to print. `method` names another method."""
-    faults: bool = False
-    """Add a cell that counts what a generator gets wrong."""
+    """A label and the method's settings for each row. `method` names another method."""
+    published: dict[str, str] = Field(default_factory=dict)
+    """A paper's scores, by the label of the row that they stand beside."""
 
 
 def first_sentences(texts: list[str]) -> list[str]:
     return [lead.partition("\n")[0] for lead in lead3(texts)]
 
 
-def first_words(texts: list[str]) -> list[str]:
-    return [" ".join(text.split()[:HEADLINE_WORDS]) for text in texts]
-
-
-BASELINES: dict[str, Callable[[list[str]], list[str]]] = {
-    "cnndm": lead3,
-    "headlines": first_words,
-    "scitldr": first_sentences,
+BASELINES: dict[str, tuple[str, Callable[[list[str]], list[str]]]] = {
+    "cnndm": ("lead-3", lead3),
+    "headlines": ("the first 15 words", partial(first_words, count=15)),
+    "scitldr": ("the first sentence", first_sentences),
 }
 
 
 def read_experiments(work: Path) -> dict[str, Experiment]:
-    entries = {}
+    experiments = {}
     for path in sorted(Path(__file__).with_name("experiments").glob("*.yaml")):
-        entries |= yaml.safe_load(Template(path.read_text()).substitute(WORK=work))
-    return {name: Experiment.parse(values) for name, values in entries.items()}
+        entries = yaml.safe_load(Template(path.read_text()).substitute(WORK=work))
+        for name, values in entries.items():
+            experiments[name] = Experiment.parse(values | {"section": path.stem})
+    return experiments
 
 
-def read_rows(uri: Path) -> list[Example]:
+def read_rows(uri: Path, most: int | None = None) -> Corpus:
+    """Spread evenly over the rows that have a text and a reference."""
     table = pa.concat_tables(inputs.read_all(uri, ["text", "reference"]))
-    rows = map(Example, inputs.texts(table["text"]), inputs.references(table["reference"]))
-    return [row for row in rows if row.text.strip() and row.references]
+    pairs = zip(inputs.texts(table["text"]), inputs.references(table["reference"]), strict=True)
+    rows = [(text, references) for text, references in pairs if text.strip() and references]
+    count = min(most or len(rows), len(rows))
+    rows = [rows[at * len(rows) // count] for at in range(count)]
+    return Corpus([text for text, _ in rows], [references for _, references in rows])
 
 
 def corpus_folder(corpus: str, data: Path, work: Path) -> Path:
     if corpus != "headlines":
         return data / corpus
     for split in ("train", "validation", "test"):
-        if not (path := work / corpus / split / "part.parquet").exists():
-            rows = read_rows(data / "cnndm" / split)
-            columns = {
-                "text": first_sentences([row.text for row in rows]),
-                "reference": [row.references[0].partition("\n")[0] for row in rows],
-            }
-            path.parent.mkdir(parents=True, exist_ok=True)
-            pq.write_table(pa.table(columns), path)
+        if not (work / corpus / split / "part.parquet").exists():
+            news = read_rows(data / "cnndm" / split)
+            highlights = [references[0].partition("\n")[0] for references in news.references]
+            write_split(work / corpus / split, first_sentences(news.texts), highlights)
     return work / corpus
 
 
-def train(experiment: Experiment, corpus: Path, output: Path, start: Path | None) -> None:
-    """What jobs/train.py does, without Ray and by the process's own clock."""
-    config = output.with_name(f"{output.name}.yaml")
-    config.write_text(yaml.safe_dump(ONE_SMALL_VALIDATION | experiment.config))
-    job = TrainJob(
-        input=str(corpus / "train"),
-        output=str(output),
-        method=experiment.method,
-        model=start and str(start),
-        config=config,
-    )
-    plan = Plan.of(job, methods.trainable(job.method))
-    plan.claim_output()
-
-    def examples(split: str, most: int | None) -> list[Example]:
-        table = pa.concat_tables(inputs.read_all(corpus / split, plan.reader.columns))
-        order = random.Random(plan.settings.seed).sample(range(len(table)), len(table))
-        return plan.reader.examples(table.take(order[:most]))
-
-    rows = examples("train", experiment.training_rows)
-    run = Run(
-        network=plan.method.network,
-        settings=plan.settings,
-        objective=plan.objective,
-        output=plan.output,
-        rows=len(rows),
-        validation=examples("validation", plan.settings.validation_rows),
-        summarizer=partial(methods.with_model, job.method, plan.settings.summarize),
-        max_seconds=experiment.minutes * 60,
-        say=partial(print, file=sys.stderr),
-        clock=time.process_time,
-    )
-    model = first_model(plan, partial(count_vocabulary, rows[:VOCABULARY_ROWS]))
-    Trainer(run, model, torch.device("cpu")).fit(
-        lambda epoch: random.Random(epoch).sample(rows, len(rows))
-    )
+def trained_model(name: str, experiment: Experiment, corpus: Path, work: Path) -> Path:
+    start = SHIPPED if experiment.start == "shipped" else None
+    start = start or (work / experiment.start if experiment.start else None)
+    if start and not experiment.minutes:
+        return start
+    if not (work / name / "model.json").exists():
+        experiment.train(corpus, work / name, start)
+    return work / name
 
 
-def faults(results: list[Summary], method: str) -> str:
-    texts = [re.findall(r"<unknown>|\w+", result.text.lower()) for result in results]
+def faults(summaries: list[str]) -> list[str]:
+    texts = [re.findall(r"<unknown>|\w+", summary.lower()) for summary in summaries]
     trigrams = [list(zip(words, words[1:], words[2:], strict=False)) for words in texts]
     unknown = sum(words.count("<unknown>") for words in texts) / max(sum(map(len, texts)), 1)
     repeated = sum(len(own) - len(set(own)) for own in trigrams) / max(sum(map(len, trigrams)), 1)
-    return (
-        f"{unknown:.1%} unknown words, {repeated:.1%} repeated trigrams, {texts.count([])} empty, "
-        f"{sum(result.method != method for result in results)} by the fallback"
-    )
+    return [f"{unknown:.1%}", f"{repeated:.1%}"]
 
 
-def score(name: str, experiment: Experiment, model: Path, rows: list[Example]) -> None:
-    texts, references = [row.text for row in rows], [row.references for row in rows]
-
-    def rouge(summaries: list[str]) -> str:
-        scores = rouge_array(summaries, references, metrics=MAIN_METRICS)
-        return " / ".join(f"{value:.1f}" for value in scores[:, :, F].mean(0))
-
-    seen = ModelFolder.open(str(model)).training["documents"] if experiment.minutes else 0
-    baseline = rouge(BASELINES[experiment.corpus](texts))
+def score(
+    name: str, experiment: Experiment, model: Path, sample: Corpus, title: str
+) -> list[results.Table]:
+    baseline, summarize = BASELINES[experiment.corpus]
+    rows = [[baseline, "", "", mean_scores(sample.rouge(summarize(sample.texts))), "", ""]]
+    budget, faulty = ["", ""], []
+    if experiment.minutes:
+        seen = ModelFolder.open(str(model)).training["documents"]
+        budget = [f"{'+ ' if experiment.start else ''}{experiment.minutes:g}", f"{seen:,}"]
     for label, own in experiment.score.items():
         settings = {"method": experiment.method, **experiment.config.get("summarize", {}), **own}
         summarizer = methods.load(model=str(model), device="cpu", **settings)
-        started = time.process_time()
-        results = summarizer.summarize(texts)
-        summaries = [summary.text for summary in results]
-        rate = len(texts) / (time.process_time() - started)
-        words = sum(len(summary.split()) for summary in summaries) / len(texts)
-        cells = [f"{name} {label}".strip(), f"{experiment.minutes:g}", f"{seen:,}"]
-        cells += [rouge(summaries), baseline, f"{words:.0f}", f"{rate:,.0f}"]
-        cells += [faults(results, summarizer.name)] if experiment.faults else []
-        print(f"| {' | '.join(cells)} |", flush=True)
+        written, seconds = timed(summarizer.summarize, sample.texts)
+        if others := sum(summary.method != summarizer.name for summary in written):
+            print(f"{name} left {others} texts to the fallback.")
+        summaries, row = [summary.text for summary in written], f"`{name}` {label}".strip()
+        measured = mean_scores(sample.rouge(summaries)), figure(len(summaries) / seconds)
+        rows.append([row, *budget, *measured, experiment.published.get(label, "")])
+        budget = ["", ""]  # The other rows use the same model.
+        faulty += [[f"`{name}`", *faults(summaries)]] if own.get("show_unknown") else []
+    return [results.Table([title, *COLUMNS], rows), results.Table(FAULTS, faulty)]
+
+
+def run(name: str, experiment: Experiment, options: argparse.Namespace) -> None:
+    work = options.work.resolve()
+    corpus = corpus_folder(experiment.corpus, options.data, work)
+    model = trained_model(name, experiment, corpus, work)
+    if experiment.score:
+        sample = read_rows(corpus / options.split, options.rows)
+        title = results.sample_name(corpus / options.split, len(sample.texts))
+        tables = score(name, experiment, model, sample, title)
+        results.record(options, experiment.section, tables, partial=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = results.parser(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("names", nargs="+")
     parser.add_argument("--rows", type=int, default=400, help="spread evenly over the split")
     parser.add_argument("--split", default="test", choices=["test", "validation"])
     options = parser.parse_args()
-    work = options.work.resolve()
-    experiments = read_experiments(work)
+    experiments = read_experiments(options.work.resolve())
     if unknown := set(options.names) - set(experiments):
         parser.error(f"no experiment {min(unknown)}. There are: {', '.join(experiments)}")
-    work.mkdir(parents=True, exist_ok=True)
+    options.work.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
-    print(HEADER)
     for name in options.names:
-        experiment = experiments[name]
-        corpus = corpus_folder(experiment.corpus, options.data, work)
-        start = SHIPPED if experiment.start == "shipped" else None
-        start = start or (work / experiment.start if experiment.start else None)
-        model = work / name if experiment.minutes or not start else start
-        if experiment.minutes and not (model / "model.json").exists():
-            train(experiment, corpus, model, start)
-        rows = read_rows(corpus / options.split)
-        count = min(options.rows, len(rows))
-        score(name, experiment, model, [rows[at * len(rows) // count] for at in range(count)])
+        run(name, experiments[name], options)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ nodes. An actor, the worker node, the S3 server and the driver are each killed o
 Wants Linux, and `minio` on PATH (conda-forge's minio-server). Everything stays on loopback.
 """
 
-import argparse
 import os
 import random
 import signal
@@ -19,6 +18,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import boto3
+import results
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -46,7 +46,7 @@ class Trial:
         stack.callback(self.cluster.shutdown)
         self.node = self.cluster.add_node()
         self.site, self.records = Site("s3://faults"), rows(range(FILES * ROWS_PER_FILE))
-        self.results, self.driver = [], None
+        self.expected, self.driver = [], None
         stack.callback(lambda: self.driver and kill_session(self.driver))
 
     def night(self, number):
@@ -74,8 +74,8 @@ class Trial:
             print(f"night {number}: {victim.__name__} at {at}", flush=True)
             victim()
         self.wait(None)
-        assert self.site.table() == self.results[-1], "The folder differs from a clean run's."
-        assert self.site.table(self.site.manifest_names()) == self.results[-1]
+        assert self.site.table() == self.expected[-1], "The folder differs from a clean run's."
+        assert self.site.table(self.site.manifest_names()) == self.expected[-1]
         print(f"night {number}: {len(self.records):,} rows, the same as a clean run's", flush=True)
         return len(victims)
 
@@ -93,7 +93,7 @@ class Trial:
         clean = Site(self.folder / f"clean-{number}")
         clean.fill(self.records, len(self.records))
         clean.run(shard_mb=16)
-        self.results = [*self.results[-1:], clean.table()]
+        self.expected = [*self.expected[-1:], clean.table()]
 
     def files(self, folder):
         """From MinIO's own disk, which is quick to watch and works while it is down."""
@@ -125,7 +125,7 @@ class Trial:
 
     def rerun(self):
         if self.site.output.stat("manifest.json"):
-            assert self.site.table(self.site.manifest_names()) in self.results, "A torn result."
+            assert self.site.table(self.site.manifest_names()) in self.expected, "A torn result."
         self.start()
 
     def actors(self, *nodes):
@@ -163,14 +163,17 @@ class Trial:
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = results.parser(__doc__)
     parser.add_argument("--nights", type=int, default=6)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     with ExitStack() as stack:
         trial = Trial(Path(stack.enter_context(tempfile.TemporaryDirectory())), options.seed, stack)
         faults = sum(trial.night(number) for number in range(1, options.nights + 1))
-    print(f"{faults} faults: no row was lost, doubled or different.")
+    # A run that finds a wrong row fails before this.
+    row = ["SIGKILL to an actor, a node, MinIO or the driver", faults, 0]
+    table = results.Table(["fault", "times", "rows lost, doubled or different"], [row])
+    results.record(options, "faults", [table], precision=results.NO_NETWORK, partial=True)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,11 @@ from collections.abc import Callable
 from functools import partial
 
 # methods comes first: it limits the numerical libraries' threads before they load.
-from methods import corpus_options, mean_rouge, read
+from methods import corpus_options, read
 
 # isort: split
-from harness import ROUGE_COLUMNS, markdown, timed
+import results
+from harness import ROUGE, SPEED, figure, mean_scores, timed
 from sumy.models.dom import ObjectDocumentModel, Paragraph, Sentence
 from sumy.nlp.stemmers import Stemmer
 from sumy.summarizers.lex_rank import LexRankSummarizer
@@ -57,8 +58,8 @@ def ours(texts: list[str], **settings: float) -> list[str]:
 
 def main() -> None:
     options = corpus_options(__doc__).parse_args()
-    rows, budget = read(options), options.max_words or MethodSettings().max_words
-    texts = [row["text"] for row in rows]
+    corpus, budget = read(options), options.max_words or MethodSettings().max_words
+    texts = corpus.texts
     documents = parse(texts)
     sentences = [
         [text[slice(*documents.sentence_span(s))] for s in documents.sentences_of(row)]
@@ -67,20 +68,18 @@ def main() -> None:
     ours(texts[:1])  # Imports it.
     systems: dict[str, Callable[[], list[str]]] = {
         "sumy": partial(sumy, sentences, budget),
-        "ray-summ": partial(ours, texts, max_words=budget),
-        "ray-summ, `position=0`": partial(ours, texts, max_words=budget, position=0),
-        "ray-summ, sumy's graph: `position=0`, `threshold=0.1`": partial(
+        "`lexrank`": partial(ours, texts, max_words=budget),
+        "with `position=0`": partial(ours, texts, max_words=budget, position=0),
+        "and sumy's graph, `threshold=0.1`": partial(
             ours, texts, max_words=budget, position=0, threshold=0.1
         ),
     }
-    print(f"{len(rows):,} texts, at most {budget} words a summary.\n")
-    rates, lines = {}, []
+    rows = []
     for name, run in systems.items():
         summaries, seconds = timed(run)
-        rate = rates[name] = len(rows) / seconds
-        speeds = f"{rate:,.0f}", f"{rate / rates['sumy']:.1f}"
-        lines.append([name, *mean_rouge(summaries, rows), *speeds])
-    print(markdown(["LexRank", *ROUGE_COLUMNS, "documents/s/core", "times sumy"], lines))
+        rows.append([name, mean_scores(corpus.rouge(summaries)), figure(len(texts) / seconds)])
+    table = results.Table([results.sample_name(options.corpus, len(texts)), ROUGE, SPEED], rows)
+    results.record(options, "lexrank", [table], precision=results.NO_NETWORK)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ sentences, the selector and its mask, one embedding table for both sides, and a 
 source in each step to read the word just copied; its attention is a dot product.
 """
 
-import argparse
 import json
 import site
 import subprocess
@@ -21,8 +20,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import results
 import torch
-from harness import WORK, Corpus, figure, markdown, timed, use_one_core
+from harness import SPEED, WORK, Corpus, figure, timed, use_one_core
 
 import ray_summ
 from ray_summ.decoding.copy_mask import MaskedGenerator
@@ -89,8 +89,18 @@ def run_peer(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
     return json.loads(subprocess.check_output(command, input=json.dumps(task), text=True))
 
 
+def peer_rates(folder: Path, task: dict[str, Any]) -> dict[str, float]:
+    rates = {}
+    for attention, description in ATTENTIONS.items():
+        name = f"OpenNMT-py 1.2.0, {description}"
+        peer = run_peer(folder, task | {"attention": attention, "steps": TOKENS_OUT})
+        print(f"{name} has {peer['parameters']:,} parameters.")
+        rates[name] = len(task["texts"]) / peer["seconds"]
+    return rates
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = results.parser(__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--rows", type=int, default=100)
     parser.add_argument("--peer-rows", type=int, default=16)
@@ -100,35 +110,25 @@ def main() -> None:
     use_one_core()
     corpus = Corpus.read(options.corpus)
     texts, words = inputs(corpus, options.rows)
+    task = {"words": words, "texts": texts[: options.peer_rows], "batch_size": options.peer_batch}
+    peers = peer_rates(options.work / "opennmt", task)
 
-    measured, written = {}, {}
-    for attention, name in ATTENTIONS.items():
-        sample = texts[: options.peer_rows]
-        task = {"words": words, "texts": sample, "attention": attention, "steps": TOKENS_OUT}
-        peer = run_peer(options.work / "opennmt", task | {"batch_size": options.peer_batch})
-        measured[f"OpenNMT-py, {name}"] = peer["parameters"], len(sample) / peer["seconds"]
-    peer_rates = [rate for _, rate in measured.values()]
-    for precision in ("auto", "float32"):
-        ours, sample = at_the_papers_size(words, precision), texts[: 3 * options.peer_rows]
-        written[precision] = tokens(ours, texts)
-        assert {len(row) for row in written[precision]} == {TOKENS_OUT}
-        size = sum(parameter.numel() for parameter in ours.model.parameters())
-        rate = len(sample) / timed(ours.summarize, sample)[1]
-        measured[f"ray-summ, precision={precision}"] = size, rate
-    rows = [
-        (name, f"{size:,}", figure(rate), *(f"{rate / peer:.1f}" for peer in peer_rates))
-        for name, (size, rate) in measured.items()
-    ]
-    ratios = [f"times {name}" for name in ATTENTIONS.values()]
-    print(markdown(["system", "parameters", "documents/s/core", *ratios], rows))
+    ours, sample = at_the_papers_size(words, "auto"), texts[: 3 * options.peer_rows]
+    print(f"Ours has {sum(weights.numel() for weights in ours.model.parameters()):,} parameters.")
+    written = tokens(ours, texts)
+    assert {len(row) for row in written} == {TOKENS_OUT}
+    rate = len(sample) / timed(ours.summarize, sample)[1]
+    same = agreement(written, tokens(at_the_papers_size(words, "float32"), texts))
 
     # Random weights spread the vocabulary's share so thinly that nearly every word is copied.
-    shipped = [ray_summ.load(grounded=False, beam=5, precision=name) for name in written]
+    shipped = [ray_summ.load(grounded=False, beam=5, precision=p) for p in ("auto", "float32")]
     trained = [tokens(summarizer, corpus.texts[: options.rows]) for summarizer in shipped]
-    print(
-        f"\nThe same tokens as in float32: {agreement(*written.values())} documents; "
-        f"with the shipped model, {agreement(*trained)}."
-    )
+    print(f"The shipped model writes the same tokens as in float32 for {agreement(*trained)}.")
+
+    rows = [["`bottom-up`, `grounded=false`", figure(rate), "", same]]
+    rows += [[name, figure(own), f"{rate / own:.1f} times", ""] for name, own in peers.items()]
+    header = ["at the paper's size", SPEED, "ours is faster by", "same tokens as in float32"]
+    results.record(options, "like-for-like", [results.Table(header, rows)])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ After every run, killed or not, each way of reading the output is compared with 
 must be published. `--store minio` wants `minio` on PATH (conda-forge's minio-server), on loopback.
 """
 
-import argparse
 import sys
 import tempfile
 from collections import Counter
@@ -16,6 +15,7 @@ from pathlib import Path
 
 import boto3
 import pytest
+import results
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -28,7 +28,7 @@ NIGHTS_IN_A_HISTORY = 25
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = results.parser(__doc__)
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0, help="that of the first history")
     parser.add_argument("--store", choices=["disk", "minio"], default="disk")
@@ -52,7 +52,11 @@ def main():
             print(f"seed {seed}: {dict(seen)}", flush=True)
             if seen["killed"] >= options.kills:
                 break
-    print(f"{seen['killed']:,} kills: no row was lost, doubled or different.")
+    # A run that finds a wrong row fails before this.
+    call = {"disk": "system call", "minio": "request to MinIO"}[options.store]
+    row = [f"the job stops dead at a random {call}", f"{seen['killed']:,}", 0]
+    table = results.Table(["fault", "times", "rows lost, doubled or different"], [row])
+    results.record(options, "faults", [table], precision=results.NO_NETWORK, partial=True)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
     python benchmarks/peers.py DATA [--work FOLDER] [--plot FILE]
 
-DATA holds the Parquet corpora cnndm/validation, cnndm/test, writers and bbc. The tables are printed
-and saved as FOLDER/peers.md. The peers' runs are kept in FOLDER, so a second run repeats only ours
-and a short timing of t5-small; delete FOLDER to repeat all. Needs the extras pretrained and peers.
+DATA holds the Parquet corpora cnndm/validation, cnndm/test, writers and bbc. The peers' runs are
+kept in FOLDER, so a second run repeats only ours and a short timing of t5-small; delete FOLDER to
+repeat all. The plot goes there too, or with --record beside the page. Needs the extras pretrained
+and peers.
 """
 
 import argparse
@@ -12,9 +13,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.figure
-import numpy as np
+import results
 import truth
-from harness import WORK, Corpus, figure, markdown, use_one_core
+from harness import SPEED, WORK, Corpus, figure, interval, mean_scores, use_one_core
 from systems import Ours, Peer, Run, Work
 
 DEFAULT, BASELINE = Ours("bottom-up", "bottom-up"), Ours("lead-3", None)
@@ -25,6 +26,8 @@ OURS = [
     Ours("bottom-up, free decoding", "bottom-up", {"grounded": False}, rows=256),
 ]
 CONDENSED_TOKENS = 192
+MARGIN = "95% interval of bottom-up's ROUGE-1 less lead-3's"
+PLOT = "speed-and-rouge.svg"
 _LABEL_PLACES = {
     "selector": ((0, -14), "center"),
     "t5-small": ((0, -14), "center"),
@@ -45,60 +48,56 @@ def tuned_peers(work: Work, data: Path, t5_rows: int, bart_rows: int) -> tuple[P
     )
 
 
-def quality_tables(name: str, corpus: Corpus, runs: Runs) -> str:
-    """One table for each size of sample, with every system that ran on all of its rows."""
-    tables = []
-    for size in sorted({len(run.summaries) for run in runs.values()}, reverse=True):
-        sample, rows = corpus.head(size), []
-        baseline = sample.rouge(runs[BASELINE.name].summaries)[:, 0]
-        for system, run in runs.items():
-            if len(run.summaries) >= size:
-                scores = sample.rouge(run.summaries)
-                margins = scores[:, 0] - baseline
-                words = np.mean([len(summary.split()) for summary in run.summaries[:size]])
-                margin = f"{margins.mean():+.1f} ± {1.96 * margins.std(ddof=1) / size**0.5:.1f}"
-                rouge = " / ".join(f"{score:.1f}" for score in scores.mean(0))
-                rows.append((system, rouge, margin, f"{words:.0f}", figure(run.rate)))
-        header = [f"{name}, {size:,} rows", "ROUGE-1 / 2 / Lsum", "ROUGE-1 over lead-3 (95%)"]
-        tables.append(markdown([*header, "words", "documents/s/core"], rows))
-    return "\n\n".join(tables)
+def quality_column(sample: Corpus, runs: Runs) -> dict[str, str]:
+    """A cell for each system that ran on all of the sample's rows."""
+    scores = {
+        system: sample.rouge(run.summaries)
+        for system, run in runs.items()
+        if len(run.summaries) >= len(sample.texts)
+    }
+    cells = {system: mean_scores(own) for system, own in scores.items()}
+    return cells | {MARGIN: interval((scores[DEFAULT.name] - scores[BASELINE.name])[:, 0])}
 
 
-def side_by_side(peer: Peer, texts: list[str], rows: int) -> str:
+def quality_table(samples: list[tuple[str, Corpus, Runs]], timed: Runs) -> results.Table:
+    columns = {
+        results.sample_name(Path(name), len(sample.texts)): quality_column(sample, runs)
+        for name, sample, runs in samples
+    }
+    speeds = {system: figure(run.rate) for system, run in timed.items() if system != BASELINE.name}
+    columns[SPEED] = speeds
+    rows = [
+        [system, *(column.get(system, "") for column in columns.values())]
+        for system in [*timed, MARGIN]
+    ]
+    return results.Table(["system", *columns], rows)
+
+
+def side_by_side(peer: Peer, texts: list[str], rows: int) -> results.Table:
     """Ours is timed before and after the peer, so that both meet the same machine."""
     ours, theirs = DEFAULT.load(), peer.load()
     ours(texts[:8])
     theirs(texts[:1])
     before, between, after = Run.of(ours, texts), Run.of(theirs, texts[:rows]), Run.of(ours, texts)
     rate = 2 * len(texts) / (before.seconds + after.seconds)
-    return (
-        f"Side by side: {DEFAULT.name} {figure(rate)} documents/s/core on {len(texts):,} rows, "
-        f"{peer.name} {figure(between.rate)} on {rows} of them: {rate / between.rate:.0f} times."
-    )
+    row = [peer.name, f"{rate / between.rate:.0f} times"]
+    return results.Table(["timed back to back", f"{DEFAULT.name} is faster by"], [row])
 
 
-def truth_table(work: Work, corpora: dict[str, Corpus], runs: dict[str, Runs]) -> str:
+def truth_table(work: Work, corpora: dict[str, Corpus], runs: dict[str, Runs]) -> results.Table:
     judged = set.intersection(*map(set, runs.values())) - {BASELINE.name}
-    rows, dropped = [], []
+    rows = []
     for system in sorted(judged):
         each = [
             truth.verdicts(work, f"{name} {system}", corpus.texts, runs[name][system])
             for name, corpus in corpora.items()
         ]
         counts = sum(each[1:], each[0])
-        share = 100 * (1 - counts["not entailed"] / counts.total())
-        rows.append(
-            (system, counts.total(), counts["repeated"], counts["not entailed"], f"{share:.1f}%")
-        )
-    for name, corpus in corpora.items():
-        dropped += truth.shares_dropped(corpus.texts, runs[name][DEFAULT.name])
-    shortened = [share for share in dropped if share]
-    articles = " and ".join(f"{len(corpus.texts)} {name}" for name, corpus in corpora.items())
-    header = [f"{articles} articles", "sentences", "repeated", "not entailed", "entailed"]
-    return (
-        f"{markdown(header, rows)}\n\n{DEFAULT.name} shortened {len(shortened)} of its "
-        f"{len(dropped)} sentences, by {np.mean(shortened or 0):.0%} of their words on average."
-    )
+        share = 1 - counts["not entailed"] / counts.total()
+        rows.append((system, counts.total(), counts["repeated"], f"{share:.1%}"))
+    articles = " and ".join(f"{len(corpus.texts)} `{name}`" for name, corpus in corpora.items())
+    header = [f"{articles} articles", "sentences", "repeat the source", "entailed"]
+    return results.Table(header, rows)
 
 
 def plot(corpus: Corpus, runs: Runs, path: Path) -> None:
@@ -125,21 +124,26 @@ def plot(corpus: Corpus, runs: Runs, path: Path) -> None:
         axes.figure.savefig(path, metadata={"Date": None})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def read_options() -> argparse.Namespace:
+    parser = results.parser(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=WORK)
-    parser.add_argument("--plot", type=Path, default=Path("docs/speed-and-rouge.svg"))
+    parser.add_argument("--plot", type=Path)
     parser.add_argument("--t5-rows", type=int, default=160)
     parser.add_argument("--bart-rows", type=int, default=64)
     parser.add_argument("--bbc-rows", type=int, default=32, help="of the odd-numbered ones")
     parser.add_argument("--timing-rows", type=int, default=48, help="for t5-small; 0 skips it")
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = read_options()
     use_one_core()
     work, data = Work(options.work), options.data
     t5, bart = tuned_peers(work, data, options.t5_rows, options.bart_rows)
     settings = bart.settings | {"input_tokens": CONDENSED_TOKENS}
     condensed = replace(bart, name=f"{bart.name}, condensed", settings=settings)
+    print(*(f"{peer.name}: {peer.settings}" for peer in (t5, bart, condensed)), sep="\n")
 
     def run(name: str, corpus: Corpus, *systems: Ours | Peer) -> Runs:
         return {system.name: system.run(work, name, corpus.texts) for system in systems}
@@ -154,17 +158,14 @@ def main() -> None:
         "writers": run("writers", cased["writers"], *OURS, t5, bart),
         "bbc": run("bbc", cased["bbc"], DEFAULT, t5, bart),
     }
-    plot(test, on_test, options.plot)
-    parts = [
-        quality_tables("cnndm/test", test, on_test),
-        quality_tables("writers", cased["writers"], on_cased["writers"]),
-        "\n".join(f"- {peer.name}: {peer.settings}" for peer in (t5, bart, condensed)),
-        side_by_side(t5, test.texts, options.timing_rows) if options.timing_rows else "",
-        truth_table(work, cased, on_cased),
-    ]
-    report = "\n\n".join(filter(None, parts))
-    (options.work / "peers.md").write_text(report + "\n")
-    print(report)
+    samples = [("cnndm/test", test.head(rows), on_test) for rows in (None, t5.rows, bart.rows)]
+    samples.append(("writers", cased["writers"], on_cased["writers"]))
+    tables = [quality_table(samples, on_test)]
+    tables += [side_by_side(t5, test.texts, options.timing_rows)] if options.timing_rows else []
+    results.record(options, "peers", tables)
+    folder = options.page.parent if options.record else options.work
+    plot(test, on_test, options.plot or folder / PLOT)
+    results.record(options, "truth", [truth_table(work, cased, on_cased)])
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ NO_NETWORK = "no neural network"
 _RUN_COLUMN = "run"
 _SPLITS = ("train", "validation", "test")
 _INSTRUCTIONS = {
-    "avx512_bf16": "AVX-512 and bfloat16",
+    "avx512_bf16": "AVX-512 BF16",
     "avx512f": "AVX-512",
     "avx2": "AVX2",
 }
@@ -107,6 +107,10 @@ def corpus_name(path: Path) -> str:
     """Its place in the data folder, such as `bbc` or `cnndm/test`."""
     path = path.absolute()
     return f"{path.parent.name}/{path.name}" if path.name in _SPLITS else path.name
+
+
+def sample_name(corpus: Path, rows: int) -> str:
+    return f"`{corpus_name(corpus)}`, {rows:,} rows"
 
 
 def _split_options(words: Iterable[str]) -> list[str]:

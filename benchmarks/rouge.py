@@ -5,11 +5,12 @@
 CORPUS is Parquet with the columns `text` and `reference`. Each text's lead-3 is the summary.
 """
 
-import argparse
+from pathlib import Path
 
 import numpy as np
 import pyarrow.dataset as ds
-from harness import timed
+import results
+from harness import figure, timed
 from rouge_score.rouge_scorer import RougeScorer
 
 from ray_summ.evaluation import METRICS, lead3, rouge_array
@@ -18,8 +19,8 @@ from ray_summ.evaluation.scoring import alternatives
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus")
+    parser = results.parser(__doc__)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("--rows", type=int, default=5000)
     parser.add_argument("--peer-rows", type=int, default=500, help="spread evenly over the rows")
     options = parser.parse_args()
@@ -39,10 +40,11 @@ def main() -> None:
     scores, seconds = timed(lambda: [scorer.score_multi(*pair) for pair in pairs])
     rates["rouge-score"] = len(rows) / seconds
 
-    for name, rate in rates.items():
-        print(f"{name:24}{rate:10,.0f} rows/s{rate / rates['rouge-score']:8.1f}x")
     theirs = 100 * np.array([[score[metric] for metric in METRICS] for score in scores])
-    print(f"Equal scores on {(ours[rows] == theirs).all(axis=(1, 2)).sum()} of {len(rows)} rows.")
+    equal = f"{(ours[rows] == theirs).all(axis=(1, 2)).sum()} of {len(rows)}"
+    lines = [[name, figure(rate), equal * (name == "rouge-score")] for name, rate in rates.items()]
+    table = results.Table(["scorer", "rows/s/core", "rows with our scores"], lines)
+    results.record(options, "rouge", [table], precision=results.NO_NETWORK)
 
 
 if __name__ == "__main__":

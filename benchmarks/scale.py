@@ -6,7 +6,6 @@ The corpus is repeated, with a numbered sentence added to each copy, until it ha
 Wants Linux and two idle cores.
 """
 
-import argparse
 import json
 import os
 import random
@@ -24,6 +23,8 @@ import pyarrow.parquet as pq
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 os.environ["OMP_NUM_THREADS"] = "1"
+
+import results  # noqa: E402
 
 import ray_summ  # noqa: E402
 from ray_summ.storage import inputs  # noqa: E402
@@ -88,10 +89,17 @@ def megabytes(session):
     return total / 1024
 
 
+def seconds_cell(seconds):
+    return f"{seconds:.{0 if seconds >= 10 else 1}f}"
+
+
 def small(bench, _):
     bench.write(range(10), 10)
-    for engine in ("auto", "ray"):
-        print(f"10 rows, --engine {engine}: {bench.run('--engine', engine)[1]:.1f} s")
+    lines = [
+        [f"`--engine {engine}`", seconds_cell(bench.run("--engine", engine)[1])]
+        for engine in ("auto", "ray")
+    ]
+    return results.Table([f"`{bench.method}`, 10 rows", "seconds"], lines)
 
 
 def growth(bench, rows):
@@ -102,51 +110,48 @@ def growth(bench, rows):
     started = time.perf_counter()
     summarizer.summarize(texts)
     rate = len(texts) / (time.perf_counter() - started)
-    print(f"library, one core: {rate:,.0f} rows/s")
-    measured = []
+    lines = []
     for count in (rows // 10, rows):
         bench.write(range(count), 10_000)
         report, seconds, peak = bench.run("--engine", "ray", "--workers", "2", memory=True)
-        speed = report["throughput"]
-        steady = speed["rows_per_second_once_started"]
-        measured.append((speed["seconds_once_started"], peak))
-        print(
-            f"{count:,} rows, {speed['workers']} actors: {seconds:.1f} s, {peak:,.0f} MB; once "
-            f"started {steady:,.0f} rows/s, {steady / (2 * rate):.0%} of twice the library's"
-        )
-    time_ratio, memory_ratio = (large / little for little, large in zip(*measured, strict=True))
-    print(f"10 times the rows: {time_ratio:.1f} times the time, {memory_ratio - 1:+.0%} memory")
+        steady = report["throughput"]["rows_per_second_once_started"]
+        cells = seconds_cell(seconds), f"{peak / 1024:.1f}", f"{steady:,.0f}"
+        lines.append([f"{count:,} rows", *cells, f"{steady / (2 * rate):.0%}"])
+    columns = ["seconds", "peak GB", "rows/s once started", "of twice the library's rate"]
+    return results.Table([f"`{bench.method}`, two actors", *columns], lines)
 
 
 def rerun(bench, rows):
     """The second corpus has 1% of its rows edited, all of them shuffled, and other file names."""
     order, chance = list(range(rows // 2)), random.Random(0)
     bench.write(order, 10_000, references=True)
-    report, first, _ = bench.run()
-    print(f"{len(order):,} rows, first run: {first:.1f} s ({report['throughput']['engine']})")
+    report, seconds, _ = bench.run()
+    lines = [["the first run", seconds_cell(seconds), f"{report['rows']['computed']:,}"]]
     chance.shuffle(order)
     edited = set(chance.sample(order, len(order) // 100))
     bench.write(order, 7_000, "again", references=True, edited=edited)
-    for name, expected in (("1% edited and re-sharded", len(edited)), ("unchanged", 0)):
+    for name, expected in (("1% edited, in new files", len(edited)), ("unchanged", 0)):
         report, seconds, _ = bench.run(fresh=False)
-        computed, engine = report["rows"]["computed"], report["throughput"]["engine"]
-        print(f"{name}: {computed:,} computed in {seconds:.1f} s, {seconds / first:.1%} ({engine})")
+        computed = report["rows"]["computed"]
+        lines.append([name, seconds_cell(seconds), f"{computed:,}"])
         if computed != expected or report["rows"]["total"] != len(order):
             sys.exit(f"Exactly {expected:,} of {len(order):,} rows should have been computed.")
+    title = f"`{bench.method}`, {len(order):,} rows"
+    return results.Table([title, "seconds", "rows computed"], lines)
 
 
 def main():
     parts = {part.__name__: part for part in (small, growth, rerun)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus")
+    parser = results.parser(__doc__)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("--method", default="bottom-up")
     parser.add_argument("--rows", type=int, default=200_000, help="the rerun has half as many")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="+", choices=parts)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options.corpus, options.method, Path(folder))
-        for name in options.only:
-            parts[name](bench, options.rows)
+        tables = [parts[name](bench, options.rows) for name in options.only or parts]
+    results.record(options, "scale", tables, partial=bool(options.only))
 
 
 if __name__ == "__main__":

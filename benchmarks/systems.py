@@ -19,20 +19,17 @@ from ray_summ.text import parse
 
 Summarize = Callable[[list[str]], list[Summary]]
 
-_FORMAT = 1
 _WORD_LIMITS = (40, 50, 60, 70, 80, 100, 150)
 
 
 class Run(NamedTuple):
     summaries: list[str]
-    spans: list[list[list[int]]]
     seconds: float
 
     @classmethod
     def of(cls, summarize: Summarize, texts: list[str]) -> "Run":
         summaries, seconds = timed(summarize, texts)
-        spans = [[list(span) for span in summary.source_spans] for summary in summaries]
-        return cls([summary.text for summary in summaries], spans, seconds)
+        return cls([summary.text for summary in summaries], seconds)
 
     @property
     def rate(self) -> float:
@@ -44,8 +41,8 @@ class Work:
     folder: Path
 
     def kept(self, name: str, key: object, compute: Callable[[], Any], again: bool = False) -> Any:
-        """The stored result for this name and key, computed if there is none."""
-        digest = hashlib.sha256(json.dumps([_FORMAT, key]).encode()).hexdigest()[:12]
+        """The stored result for this name, key and version, computed if there is none."""
+        digest = hashlib.sha256(json.dumps([ray_summ.__version__, key]).encode()).hexdigest()[:12]
         path = self.folder / f"{name}-{digest}.json"
         if again or not path.exists():
             print(f"Running {name}.", file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""How many of a system's sentences their source entails, and how many it has shortened."""
+"""How many of a system's sentences their source entails."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from systems import Run, Work
 
-from ray_summ.arrays import sums
 from ray_summ.text import parse
 
 JUDGE = "facebook/bart-large-mnli"
@@ -27,19 +26,6 @@ def verdicts(work: Work, name: str, texts: Sequence[str], run: Run) -> Counter[s
     entailed = work.kept(f"entailment/{name}", [JUDGE, new], lambda: [_entails(*c) for c in new])
     counts = {"entailed": sum(entailed), "not entailed": len(new) - sum(entailed)}
     return Counter(counts, repeated=len(claims) - len(new))
-
-
-def shares_dropped(texts: Sequence[str], run: Run) -> list[float]:
-    """For each source sentence that a summary draws on, the share of its words left out."""
-    shares = []
-    for text, spans in zip(texts, run.spans, strict=False):
-        document = parse([text])
-        words, kept = document.where(_is_word), np.zeros(len(document.ids), bool)
-        for start, end in spans:
-            kept |= (start <= document.starts) & (document.ends <= end)
-        taken, whole = (sums(part, document.sentence_tokens) for part in (kept & words, words))
-        shares += (1 - taken[taken > 0] / whole[taken > 0]).tolist()
-    return shares
 
 
 def _claims(text: str, summary: str) -> Iterator[tuple[str, str] | None]:

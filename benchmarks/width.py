@@ -7,7 +7,6 @@ seconds. summarize_dataset and the job get one CPU of a private Ray and are time
 started, so they need a quiet machine.
 """
 
-import argparse
 import os
 import random
 import tempfile
@@ -20,7 +19,8 @@ os.environ.update(OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import Corpus, figure, markdown, timed
+import results
+from harness import SPEED, Corpus, figure, timed
 from training import train
 
 import ray_summ
@@ -67,7 +67,7 @@ def whole_job(texts: list[str]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = results.parser(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tokens", type=int, default=2_000_000, help="in each kind of text")
     parser.add_argument("--training-rows", type=int, default=16_000)
@@ -79,18 +79,22 @@ def main() -> None:
     tokens = {kind: count_tokens(texts) for kind, texts in kinds.items()}
 
     def row(name: str, way: Callable[[list[str]], float]) -> list[str]:
-        rates = [tokens[kind] / way(texts) for kind, texts in kinds.items()]
-        return [name, *map(figure, rates), f"{max(rates) / min(rates):.2f}"]
+        return [name, *(figure(tokens[kind] / way(texts)) for kind, texts in kinds.items())]
 
-    rows = [row("library", library)]
+    rows = [row("the library", library)]
     # Before Ray starts threads in this process, whose time would count.
     news = Corpus.read(options.data / "cnndm/train").head(options.training_rows)
     rate, _ = train(news, news.head(8), "cpu", time.process_time)
     with ray_session(cpus=1):
-        rows += [row("summarize_dataset", dataset), row("job", whole_job)]
-    columns = [f"{kind} ({tokens[kind] // len(texts):,} tokens)" for kind, texts in kinds.items()]
-    print(markdown(["tokens/s/core", *columns, "quickest / slowest"], rows))
-    print(f"\nTraining: {figure(rate)} documents/s/core on {len(news.texts):,} news articles.")
+        rows += [row("`summarize_dataset`", dataset), row("the job", whole_job)]
+    lengths = {kind: tokens[kind] // len(kinds[kind]) for kind in ("abstracts", "transcripts")}
+    columns = [f"{kind} of {length:,} tokens" for kind, length in lengths.items()]
+    training = [f"the shipped model's recipe, {len(news.texts):,} articles", figure(rate)]
+    tables = [
+        results.Table(["tokens/s/core", *columns, "a mix"], rows),
+        results.Table(["training", SPEED], [training]),
+    ]
+    results.record(options, "width", tables)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import random
 
 import torch
 
-from benchmarks import families
+from benchmarks.training import Recipe
 from ray_summ.methods import METHODS, trainable
 from ray_summ.training.examples import Example, count_vocabulary
 
@@ -75,8 +75,7 @@ def train(folder, method, config, rows=None, start=None):
         "learning_rate": 0.02,
         "summarize": {"max_words": WORDS},
     }
-    experiment = families.Experiment(method=method, minutes=1e6, config=usual | config)
-    families.train(experiment, corpus, folder / "model", start)
+    Recipe(method=method, config=usual | config).train(corpus, folder / "model", start)
     return str(folder / "model")
 
 

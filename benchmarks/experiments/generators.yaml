@@ -1,4 +1,5 @@
-# The experiments of docs/results.md. The keys are those of Experiment in ../families.py.
+# The keys are those of Experiment in ../families.py.
+# The sizes are cut down from the papers' to what a minute or two can train.
 pgn-start:
   method: pgn
   minutes: 3.2
@@ -25,6 +26,9 @@ tagger:
     model: &tagger-sizes
       {vocabulary: 16000, embedding: 96, hidden: 96, source_tokens: 200, dropout: 0.2}
   score: {sentences: {}, phrases: {unit: phrases}}
+  published:
+    sentences: 40.7 / 18.0 / 37.0
+    phrases: 42.0 / 15.9 / 37.3
 tagger-minilm:
   method: tagger
   minutes: 1
@@ -38,14 +42,15 @@ seq2seq:
   method: seq2seq
   minutes: 3.9
   config: {<<: *small, model: *sizes}
-  faults: true
   score:
     no rules: &no-rules {block_trigrams: false, coverage_penalty: 0, show_unknown: true}
     "": {}
+  published:
+    no rules: 31.3 / 11.8 / 28.8
 
 # Five equal continuations of pgn-start.
 pgn:
-  <<: &onward {method: pgn, start: pgn-start, minutes: 0.7, faults: true}
+  <<: &onward {method: pgn, start: pgn-start, minutes: 0.7}
   config: &gently {batch_size: 16, learning_rate: 0.003, seed: 1}
   score:
     no rules: *no-rules
@@ -53,58 +58,41 @@ pgn:
     renormalised mask: {selector: $WORK/tagger}
     doubled mask: {selector: $WORK/tagger, copy_mask: doubled}
     shipped selector: {selector: shipped}
+  published:
+    no rules: 36.4 / 15.7 / 33.4
+    "": 39.1 / 17.4 / 36.1
+    doubled mask: 41.2 / 18.7 / 38.3
 pgn-coverage:
   <<: *onward
   config: {<<: *gently, model: {coverage_share: 1}}
   score: {no rules: *no-rules, "": {}}
+  published:
+    no rules: 39.5 / 17.3 / 36.4
 mask-only:
   <<: *onward
   config: {<<: *gently, model: {variant: mask-only}}
+  published:
+    "": 37.7 / 15.6 / 35.5
 multi-task:
   <<: *onward
   config: {<<: *gently, model: {variant: multi-task}}
+  published:
+    "": 37.7 / 15.6 / 35.5
 diffmask:
   <<: *onward
   config: {<<: *gently, model: {variant: diffmask}}
+  published:
+    "": 38.5 / 16.9 / 35.8
 
 copynet:
   method: copynet
   minutes: 3
   config: {<<: *small, model: *sizes}
-  faults: true
 pointer:
   method: pointer
   minutes: 2
   config: {<<: *small, model: *sizes}
-  faults: true
 boundary:
   method: pointer
   minutes: 0.7
   config: {<<: *small, model: {<<: *sizes, kind: boundary}}
-
-# A new domain: only the selector is trained on it.
-scitldr-tagger:
-  method: tagger
-  corpus: scitldr
-  start: tagger
-  minutes: 0.2
-  training_rows: 1000
-  config: {<<: *gently, epochs: 4}
-  faults: true
-  score: &one-sentence {sentence: {sentences: 1, max_words: 40}, phrases: {unit: phrases, max_words: 25}}
-scitldr-news-tagger:
-  method: tagger
-  corpus: scitldr
-  start: tagger
-  faults: true
-  score: *one-sentence
-scitldr-pgn:
-  method: pgn
-  corpus: scitldr
-  start: pgn
-  config: {summarize: {max_words: 40, min_tokens: 15}}
-  faults: true
-  score:
-    no mask: {}
-    news selector: {selector: $WORK/tagger}
-    scitldr selector: {selector: $WORK/scitldr-tagger}
