@@ -7,6 +7,7 @@ import torch
 
 from benchmarks.training import Recipe
 from ray_summ.methods import METHODS, trainable
+from ray_summ.nn.threads import one_thread
 from ray_summ.training.examples import Example, count_vocabulary
 
 DANGERS = ["floods", "fires", "storms", "wolves"]
@@ -56,7 +57,7 @@ def untrained(network, **changes):
 
 def write_corpus(folder, splits):
     for split, rows in splits.items():
-        (folder / split).mkdir(parents=True)
+        (folder / split).mkdir(parents=True, exist_ok=True)
         (folder / split / "part.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder
 
@@ -75,7 +76,8 @@ def train(folder, method, config, rows=None, start=None):
         "learning_rate": 0.02,
         "summarize": {"max_words": WORDS},
     }
-    Recipe(method=method, config=usual | config).train(corpus, folder / "model", start)
+    with one_thread():
+        Recipe(method=method, config=usual | config).train(corpus, folder / "model", start)
     return str(folder / "model")
 
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from torch import Tensor, nn
 
+from ray_summ.errors import UserError
 from ray_summ.nn.settings import ModelSettings
 from ray_summ.nn.vocabulary import Vocabulary
 from ray_summ.settings import in_brackets
@@ -33,7 +34,7 @@ class Model(nn.Module, ABC, Generic[M]):
 
     def forward(self, documents: Documents, references: Documents) -> dict[str, Tensor]:
         """The named losses under the `references` objective. No text or reference is empty."""
-        raise NotImplementedError(f"{type(self).__name__} has no loss of its own.")
+        raise UserError(f"{type(self).__name__} has no `forward`: train it on another objective.")
 
     def generator(self) -> Any:
         """For a network that writes words: the `decoding.generation.Generator` that does."""

@@ -18,7 +18,6 @@ from ray_summ.training.examples import Batch, Example
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from ray_summ.nn.model import Model
 
 S = TypeVar("S", bound=Settings)
 
@@ -55,7 +54,7 @@ class Objective(ABC, Generic[S]):
         """What to train and validate on, from some rows of a corpus. It runs before `prepare`."""
         return rows
 
-    def prepare(self, model: Model, start: Summarizer) -> nn.Module | None:
+    def prepare(self, model: Any, start: Summarizer) -> nn.Module | None:
         """Runs once on each worker. `start` is the method around a frozen copy of the first model.
 
         A module that it returns, such as a critic or another task's head, is trained with the
@@ -64,8 +63,8 @@ class Objective(ABC, Generic[S]):
         return None
 
     @abstractmethod
-    def losses(self, model: Model, batch: Batch) -> dict[str, Tensor]:
-        """Named scalars, which the loop adds up and minimises."""
+    def losses(self, model: Any, batch: Batch) -> dict[str, Tensor]:
+        """Named scalars, which the loop adds up and minimises. `model` is the method's network."""
 
     def summaries(self, summarizer: Summarizer, rows: Sequence[Example]) -> list[str]:
         """What the model writes for validation rows."""

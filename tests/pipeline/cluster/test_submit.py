@@ -13,6 +13,8 @@ import ray
 import yaml
 
 from ray_summ.storage.locations import open_store
+from tests import tiny
+from tests.manual import save_examples
 from tests.pipeline.corpus import Site, expected, rows
 from tests.ray_cluster import ROOT, processes_in, stopped, wait_for
 from tests.training.corpus import CONFIG, assert_has_learned, corpus_lines
@@ -42,6 +44,28 @@ def test_a_submitted_job_trains(ray_cluster, s3_uri, tmp_path, options):
     job = ray_cluster.submit("python", "jobs/train.py", *places, options=options)
     assert job.returncode == 0, job.stdout
     assert_has_learned(f"{s3_uri}/model")
+    assert len(list(ray_cluster.folder.glob("ray/session_2*"))) == 1
+
+
+def test_a_users_own_method_trains_and_runs_on_workers_that_lack_its_file(ray_cluster, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    save_examples(project)
+    tiny.write_corpus(tmp_path, {"corpus": tiny.records(tiny.warnings(400))})
+    (config := tmp_path / "config.yaml").write_text("{batch_size: 16, learning_rate: 0.02}")
+    site, model = Site(tmp_path), tmp_path / "model"
+    records = site.fill(tiny.records(tiny.warnings(20, seed=1)))
+    training = [f"--input={tmp_path}/corpus", f"--output={model}", f"--config={config}"]
+    summarizing = [*site.arguments, f"--model={model}", "--max-words=5", "--engine=ray"]
+    for name, options in (("train", training), ("summarize", summarizing)):
+        job = subprocess.run(
+            [sys.executable, ROOT / f"jobs/{name}.py", "--method=average:AverageMethod", *options],
+            env=ray_cluster.environment,
+            cwd=project,
+            capture_output=True,
+            text=True,
+        )
+        assert job.returncode == 0, job.stderr
+    assert site.table()["summary"].to_pylist() == [record["reference"] for record in records]
     assert len(list(ray_cluster.folder.glob("ray/session_2*"))) == 1
 
 

@@ -20,10 +20,13 @@ from ray_summ.methods import configure
 from ray_summ.pipeline import dataset
 from ray_summ.pipeline.cluster import actors, gpus
 from ray_summ.pipeline.cluster.session import ray_session
+from ray_summ.pipeline.options import SummarizeJob
+from ray_summ.pipeline.summarize.job import run
 from ray_summ.pipeline.summarize.on_ray import on_actors
 from ray_summ.pipeline.summarize.preflight import Preflight
 from ray_summ.pipeline.summarize.worker import Worker
 from ray_summ.system.signals import Terminated, stoppable
+from tests.methods.bottom_up.test_shipped_model import STORIES
 from tests.pipeline.corpus import MAX_WORDS, Site, expected, parquet, rows, text
 
 
@@ -60,6 +63,18 @@ def test_actors_give_what_the_process_gives_and_reuse_its_work(site, tmp_path):
     local.fill(records)
     assert local.run()["rouge"] == report["rouge"]
     assert site.table() == local.table()
+
+
+def test_the_default_method_gives_on_actors_what_the_library_gives(site):
+    records = site.fill([story | {"id": n} for n, story in enumerate(STORIES)], per_file=2)
+    job = SummarizeJob(
+        input=site.input.uri, output=site.output.uri, engine="ray", workers=2, shard_mb=0.004
+    )
+    assert run(job)["throughput"]["engine"] == "ray"
+    assert len(site.manifest_names()) > 2
+    wanted = ray_summ.load().summarize(record["text"] for record in records)
+    assert site.pairs() == [(n, summary.text) for n, summary in enumerate(wanted)]
+    assert set(site.table()["method"].to_pylist()) == {"bottom-up"}
 
 
 def test_an_actor_hands_back_a_shard_that_is_far_larger_than_it_looked(site):

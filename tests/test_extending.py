@@ -1,0 +1,151 @@
+"""Runs the code in docs/extending.md, and checks what a user's own classes can rely on."""
+
+import importlib
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import ray_summ
+from ray_summ import UserError, methods
+from ray_summ.cli import main
+from ray_summ.methods import METHODS, extractors, table
+from ray_summ.nn.model_folder import ModelFolder
+from tests import tiny
+from tests.manual import save_examples
+from tests.pipeline.corpus import Site
+
+TEXT = "The dam held. The river fell. Schools open on Monday. Regards, Ann."
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """The current folder, with the page's files in it. It is not yet on the import path."""
+    (folder := tmp_path / "project").mkdir()
+    save_examples(folder)
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "path", [str(Path(__file__).parents[1]), *filter(None, sys.path)])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    yield folder
+    for name, module in list(sys.modules.items()):
+        if str(folder) in str(getattr(module, "__dict__", {}).get("__file__")):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def importable(project, monkeypatch):
+    monkeypatch.syspath_prepend(project)
+    return project
+
+
+def finds_the_warnings(method, model):
+    texts, references, _ = zip(*tiny.warnings(20, seed=1), strict=True)
+    summaries = ray_summ.load(method, model, max_words=tiny.WORDS).summarize(texts)
+    return [[summary.text] for summary in summaries] == list(references)
+
+
+def test_a_method_in_the_current_folder_runs_and_is_reused_until_its_code_changes(
+    project, tmp_path
+):
+    site = Site(tmp_path)
+    site.fill([{"text": TEXT}])
+
+    def summarize():
+        options = ["--method=closing:Closing", "--set=skip=1", "--max-words=8"]
+        return CliRunner().invoke(main, ["summarize", *site.arguments, *options]).output
+
+    assert "1 computed" in summarize()
+    [row] = site.table().to_pylist()
+    assert row["summary"] == "The river fell.\nSchools open on Monday."
+    assert row["method"] == "closing:Closing"
+    assert "1 reused" in summarize()
+    with (project / "closing.py").open("a") as file:
+        file.write("# edited\n")
+    assert "1 computed" in summarize()
+
+
+def test_the_command_lists_a_users_settings_and_compares_the_method(tmp_path):
+    listed = CliRunner().invoke(main, ["methods", "closing:Closing"]).output
+    assert listed.startswith("The last sentences.\n")
+    assert "skip=0\n      How many sentences" in listed
+    site = Site(tmp_path)
+    site.fill([{"text": TEXT}])
+    options = ["--method=closing:Closing", "--method=lead", "--set=skip=1", "--max-words=8"]
+    compared = CliRunner().invoke(main, ["compare", "--input", site.input.uri, *options])
+    assert (compared.exit_code, "closing:Closing" in compared.output) == (0, True)
+
+
+def test_a_users_network_trains_on_its_own_objective_and_summarizes(importable, tmp_path):
+    model = tiny.train(tmp_path, "average:AverageMethod", {"sharpness": 30})
+    assert finds_the_warnings("average:AverageMethod", model)
+    recorded = ModelFolder.open(model).training["settings"]
+    assert (recorded["objective"], recorded["sharpness"]) == ("average:RougeGains", 30)
+    with pytest.raises(UserError, match="holds a average:AverageMethod model"):
+        ray_summ.load("neusum", model)
+
+
+def test_one_file_and_one_line_put_it_in_the_package(project, tmp_path, monkeypatch):
+    page = Path(__file__).parents[1] / "docs/extending.md"
+    [line] = re.findall(r"# In METHODS.*\n(.*)\n", page.read_text())
+    monkeypatch.setattr(extractors, "__path__", [*extractors.__path__, str(project)])
+    [(name, entry)] = eval(f"{{{line}}}", vars(table)).items()
+    monkeypatch.setitem(METHODS, name, entry)
+    assert finds_the_warnings("average", tiny.train(tmp_path, "average", {}))
+
+
+def test_the_policy_gradient_teaches_an_untrained_generator(importable, tmp_path):
+    config = {"objective": "reinforce:Reinforce", "model": tiny.settings_of("ras"), "epochs": 2}
+    rows = tiny.records(tiny.warnings(240))
+    model = tiny.train(tmp_path, "ras", config, rows)
+    # Untrained, it scores 4, and a text's first three sentences score 38.
+    assert ModelFolder.open(model).training["rouge"]["rouge1"] > 45
+
+
+def test_a_subclass_of_a_listed_method_runs_that_methods_models(importable):
+    (importable / "loud.py").write_text(
+        "from dataclasses import replace\n"
+        "from ray_summ.methods.bottom_up.method import BottomUp\n"
+        "class Loud(BottomUp):\n"
+        "    name = 'loud'\n"
+        "    def decode(self, documents):\n"
+        "        return [replace(s, text=s.text.upper()) for s in super().decode(documents)]\n"
+    )
+    [usual], [loud] = (
+        ray_summ.load(m, max_words=8).summarize([TEXT]) for m in ("bottom-up", "loud:Loud")
+    )
+    assert (loud.text, loud.method) == (usual.text.upper(), "loud")
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("closing", "There is no method 'closing'.*package.module:Class"),
+        ("absent.module:Closing", "there is no module absent"),
+        ("closing:Opening", "closing has no class Opening"),
+        ("closing:ClosingSettings", "no subclass of ray_summ.summarizer.Summarizer"),
+        ("unfinished:Unfinished", "does not define shorten"),
+        ("unfinished:Unpaired", "names no network"),
+    ],
+)
+def test_a_name_that_is_no_method_gets_the_cause(importable, method, message):
+    (importable / "unfinished.py").write_text(
+        "from ray_summ.methods.extractors.extraction import Extraction\n"
+        "from ray_summ.summarizer import Summarizer\n"
+        "class Unfinished(Summarizer): ...\n"
+        "class Unpaired(Extraction): ...\n"
+    )
+    importlib.invalidate_caches()
+    with pytest.raises(UserError, match=message):
+        methods.configure(method)
+
+
+def test_a_model_folder_cannot_make_the_job_import_code(importable, tmp_path):
+    model = tiny.train(tmp_path, "average:AverageMethod", {"epochs": 1})
+    del sys.modules["average"]
+    for choice in ({"model": model}, {"grounded": False, "selector": model}):
+        with pytest.raises(UserError, match="holds a average"):
+            ray_summ.load(**choice)
+    assert "average" not in sys.modules

@@ -1,0 +1,120 @@
+"""Objectives that the loop has never heard of: several tasks, distillation and side inputs."""
+
+from typing import ClassVar
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+import ray_summ
+from ray_summ import UserError
+from ray_summ.methods import load_network
+from ray_summ.nn.model_folder import ModelFolder
+from ray_summ.training.checkpoint import CHECKPOINT
+from ray_summ.training.corpus import examples_in, to_table
+from ray_summ.training.examples import Example
+from ray_summ.training.objective import Objective
+from ray_summ.training.objectives.references import References
+from tests import tiny
+
+TRAINED = "tests/nn/stored/format-3"
+
+
+class WithASecondTask(Objective):
+    """Also tells, by a head of its own, which danger the column `danger` names."""
+
+    heads: ClassVar = []
+    losses_seen: ClassVar = []
+
+    def side_columns(self):
+        return ["danger"]
+
+    def prepare(self, model, start):
+        self.heads.append(nn.Linear(2 * model.settings.hidden, len(tiny.DANGERS)))
+        return self.heads[-1]
+
+    def losses(self, model, batch):
+        states = model.encoder(batch.documents).values.amax(1)
+        wanted = torch.tensor([tiny.DANGERS.index(name) for name in batch.side["danger"]])
+        second = nn.functional.cross_entropy(self.heads[-1](states), wanted)
+        self.losses_seen.append(second.item())
+        return model(batch.documents, batch.references) | {"danger": second}
+
+
+class Distil(Objective):
+    """Learns from what a teacher writes, on texts that have no reference."""
+
+    needs_references = False
+
+    def examples(self, rows):
+        teacher = ray_summ.load(model=TRAINED, max_words=tiny.WORDS)
+        written = teacher.summarize(row.text for row in rows)
+        return [Example(row.text, [each.text]) for row, each in zip(rows, written, strict=True)]
+
+    losses = References.losses
+
+    def score(self, summaries, rows):
+        return {
+            "disagreements": -sum(
+                [s] != row.references for s, row in zip(summaries, rows, strict=True)
+            )
+            - 1
+        }
+
+
+def with_dangers(count):
+    rows = tiny.records(tiny.warnings(count))
+    return [row | {"danger": row["reference"].split()[-1].rstrip(".")} for row in rows]
+
+
+def test_a_second_tasks_head_is_trained_and_resumed_but_is_no_part_of_the_model(tmp_path):
+    config = {"objective": f"{__name__}:WithASecondTask", "model": tiny.settings_of("summarunner")}
+    folder = tiny.train(tmp_path, "summarunner", config, with_dangers(320))
+    first, *_, last = WithASecondTask.losses_seen
+    assert last < first / 4
+    saved = load_file(f"{folder}/{CHECKPOINT}")["objective/weight"]
+    assert saved.equal(WithASecondTask.heads[-1].weight)
+    load_network(ModelFolder.open(folder))
+    tiny.train(tmp_path, "summarunner", config, with_dangers(320))
+    assert len(WithASecondTask.heads) == 2
+    assert saved.equal(WithASecondTask.heads[-1].weight)
+
+
+def test_a_student_learns_from_a_teacher_and_is_judged_by_the_objectives_own_score(
+    tmp_path, capsys
+):
+    config = {"objective": f"{__name__}:Distil", "model": tiny.settings_of("neusum")}
+    folder = tiny.train(
+        tmp_path, "neusum", config, [{"text": row.text} for row in tiny.warnings(320)]
+    )
+    assert ModelFolder.open(folder).training["rouge"] == {"disagreements": -1}
+    assert "disagreements -1.0 (lead-3 -17.0)" in "".join(capsys.readouterr())
+
+
+def test_side_inputs_survive_the_shuffle():
+    rows = [Example("A.", ["B."], {"scores": [0.5, 1], "task": "titles"}), Example("C.", [])]
+    assert list(examples_in([to_table(rows, seed=0)])) == rows
+
+
+@pytest.mark.parametrize(
+    ("method", "config", "start", "message"),
+    [
+        (
+            "ras",
+            {"gap_share": 0.5},
+            None,
+            "gap_share: no such setting under the objective references",
+        ),
+        ("ras", {"objective": "sideways"}, None, "There is no objective 'sideways'"),
+        ("ras", {"objective": f"{__name__}:Example"}, None, "no subclass"),
+        ("ras", {"objective": f"{__name__}:WithASecondTask"}, None, "no column 'danger'"),
+        ("nam", {"model": {"layers": 2}}, None, "layers has no effect"),
+        ("bottom-up", {"embeddings": "a-model"}, TRAINED, "embeddings has no effect with --model"),
+        ("bottom-up", {"summarize": {"min_tokens": 3}}, None, "min_tokens has no effect"),
+    ],
+)
+def test_a_config_that_cannot_do_what_it_says_is_refused(tmp_path, method, config, start, message):
+    with pytest.raises(UserError, match=message):
+        tiny.train(tmp_path, method, config, start=start)
+    assert not (tmp_path / "model").exists()
