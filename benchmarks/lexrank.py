@@ -23,9 +23,8 @@ from sumy.summarizers.lex_rank import LexRankSummarizer
 from sumy.utils import get_stop_words
 
 import ray_summ
-from ray_summ.methods.classical.sentence_ranker import is_full
 from ray_summ.settings import MethodSettings
-from ray_summ.text import parse
+from ray_summ.text import Budget, parse
 
 
 class Tokenizer:
@@ -33,12 +32,12 @@ class Tokenizer:
 
 
 def within(budget: int, ranked: list) -> list:
-    chosen, room = [], budget
+    chosen, left = [], Budget(budget)
     for candidate in ranked:
         words = len(str(candidate.sentence).split())
-        if words <= room and not is_full(room, budget):
+        if left.fits(words) and not left.nearly_full:
             chosen.append(candidate)
-            room -= words
+            left = left.after(words)
     return chosen
 
 

@@ -15,7 +15,7 @@ from harness import Corpus, timed
 import ray_summ
 from ray_summ.evaluation import lead3
 from ray_summ.summary import Summary
-from ray_summ.text import parse
+from ray_summ.text import Budget, parse
 
 Summarize = Callable[[list[str]], list[Summary]]
 
@@ -118,4 +118,5 @@ def _pretrained(model: str, **settings: Any) -> Summarize:
     peer: Any = ray_summ.load("pretrained", model, engine="ctranslate2", num_beams=4, **settings)
     if "input_tokens" in settings:
         return peer.summarize
-    return lambda texts: write(parse(texts), peer.generate(texts), settings["max_words"], model)
+    budget = Budget(settings["max_words"])
+    return lambda texts: write(parse(texts), peer.generate(texts), budget, model)

@@ -9,7 +9,7 @@ from ray_summ.coercion import is_collection, to_python, to_texts
 from ray_summ.errors import UserError
 from ray_summ.settings import MethodSettings, in_brackets
 from ray_summ.summary import Explanation, Summary
-from ray_summ.text import Documents, count_words, parse
+from ray_summ.text import Budget, Documents, count_words, parse
 
 MAX_CHARACTERS = 20_000_000
 """Six times the length of War and Peace."""
@@ -79,15 +79,15 @@ class Summarizer(ABC, Generic[S]):
         return Summary("", (), self.name, error)
 
     def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
-        limit, texts = self.settings.max_words, documents.texts
-        long = [row for row, words in enumerate(count_words(documents)) if words > limit]
+        budget, texts = Budget.of(self.settings), documents.texts
+        long = [row for row, fits in enumerate(budget.fits(count_words(documents))) if not fits]
         summaries = [Summary(text, ((0, len(text)),), self.name) for text in texts]
         if not long:
             return summaries
         if len(long) < len(texts):
             documents = parse([texts[row] for row in long])
         shortened = self.shorten(documents, [queries[row] for row in long])
-        too_long = self.failure(f"no whole sentence fits in {limit} words: raise max_words")
+        too_long = self.failure(f"no whole sentence fits in {budget.room} words: raise max_words")
         for row, summary in zip(long, shortened, strict=True):
             summaries[row] = summary if summary.text or summary.error else too_long
         return summaries

@@ -6,13 +6,13 @@ import numpy as np
 import regex
 
 from ray_summ.summary import Summary, tidy_line
-from ray_summ.text import Documents, count_words
+from ray_summ.text import Budget, Documents, count_words
 from ray_summ.text.alignment import longest_runs
 from ray_summ.text.documents import Span
 from ray_summ.text.language import STOP_WORDS
 from ray_summ.text.quotations import QUOTES
 from ray_summ.text.sentences import CLOSERS, STOPS
-from ray_summ.text.tokens import TOUCHING, tokenize
+from ray_summ.text.tokens import TOUCHING
 
 _BRACKETS = dict(zip("([（「『《", ")]）」』》", strict=True))
 _PARTNERS = _BRACKETS | {"“": "”", "‘": "’", "«": "»", "„": "“", "``": "''", "`": "'"}
@@ -53,15 +53,15 @@ class Detokenizer:
         small = np.flatnonzero(~documents.capital[self.offset : self.end])[::-1].tolist()
         self.lower_case = {self.source[at]: self.offset + at for at in small}
 
-    def write(self, forms: list[str], cut_off: bool, max_words: int, method: str) -> Summary:
+    def write(self, forms: list[str], cut_off: bool, budget: Budget, method: str) -> Summary:
         """The whole sentences that fit. `cut_off` says that the search ran out of steps."""
         sentences = self._sentences(self._align(forms), cut_off)
         while sentences:
             lines, spans = zip(*map(self._line, _balanced(sentences)), strict=True)
-            totals = np.cumsum(count_words(tokenize(lines)))
-            if totals[-1] <= max_words:
+            fitting = budget.longest_prefix(count_words(lines))
+            if fitting == len(lines):
                 return Summary("\n".join(lines), tuple(s for line in spans for s in line), method)
-            sentences = sentences[: np.searchsorted(totals, max_words, "right")]
+            sentences = sentences[:fitting]
         return Summary("", (), method)
 
     def _align(self, forms: list[str]) -> list[_Word]:

@@ -11,7 +11,7 @@ from ray_summ.decoding.rules import BlockTrigrams, CoveragePenalty, KnownWordsOn
 from ray_summ.decoding.settings import SearchSettings
 from ray_summ.nn.vocabulary import Vocabulary
 from ray_summ.summary import Summary
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 
 _MOST_STEPS = 400
 
@@ -82,5 +82,5 @@ def generate_summaries(
         detokenizer = Detokenizer(documents, row)
         words = spell(generator, documents, row, actions)
         cut_off = len(actions) == max_steps(settings)
-        summaries.append(detokenizer.write(words, cut_off, settings.max_words, method))
+        summaries.append(detokenizer.write(words, cut_off, Budget.of(settings), method))
     return summaries

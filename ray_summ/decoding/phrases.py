@@ -7,12 +7,12 @@ import numpy as np
 from torch import Tensor
 
 from ray_summ.arrays import owners
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 
 
 def phrases(
-    documents: Documents, copied: Tensor, threshold: float, max_words: int
+    documents: Documents, copied: Tensor, threshold: float, budget: Budget
 ) -> list[list[list[Span]]]:
     """For each text, the runs of likely words: one line for each sentence that has any.
 
@@ -21,7 +21,8 @@ def phrases(
     chances, sentence_of = copied.sigmoid().cpu().numpy(), owners(documents.sentence_tokens)
 
     def lines(first: int, last: int) -> Iterator[list[Span]]:
-        best = first + np.argsort(-chances[first:last], kind="stable")[:max_words]
+        # Each token is charged as a word: without its neighbours, it may stand as one.
+        best = first + np.argsort(-chances[first:last], kind="stable")[: budget.room]
         tokens = np.sort(best[chances[best] >= min(threshold, chances[best[0]])])
         for _, line in groupby(tokens, sentence_of.__getitem__):
             kept = np.array(list(line))

@@ -2,7 +2,6 @@
 
 import heapq
 import operator
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,14 +27,12 @@ from ray_summ.evaluation.scoring import (
 )
 from ray_summ.summary import Summary
 from ray_summ.text import count_words
-from ray_summ.text.tokens import tokenize
 
 SYSTEM, LEAD3 = range(2)
 POSITION_BINS = 20
 
 _NAMES = 50
 _IDS_PER_CAUSE = 3
-_MAYBE_UNSPACED = re.compile("[\u2e80-\U0010ffff]")
 
 V = TypeVar("V")
 
@@ -173,15 +170,7 @@ class RowStats:
 
 
 def summary_words(summaries: Sequence[Summary]) -> Ints:
-    """What `count_words` gives. Splitting at spaces is much quicker where it gives the same."""
-    texts = [summary.text for summary in summaries]
-    words = np.array([len(text.split()) for text in texts], np.int64)
-    rows = [
-        r for r, text in enumerate(texts) if not text.isascii() and _MAYBE_UNSPACED.search(text)
-    ]
-    if rows:
-        words[rows] = count_words(tokenize([texts[row] for row in rows]))
-    return words
+    return count_words([summary.text for summary in summaries])
 
 
 def _score_measures(scores: Floats) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.grounding.frames import framed
 from ray_summ.grounding.layout import Layout
-from ray_summ.text import Documents, english
+from ray_summ.text import Budget, Documents, english
 from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 from ray_summ.text.ngrams import Ngrams
 
@@ -21,7 +21,7 @@ _LEAST_SPOKEN_TERMS = 4
 _DISFLUENCIES = words("uh um erm hmm inaudible crosstalk {")
 
 
-def usable(documents: Documents, ngrams: Ngrams, layout: Layout, max_words: int) -> Bools:
+def usable(documents: Documents, ngrams: Ngrams, layout: Layout, budget: Budget) -> Bools:
     """The sentences that can stand in a summary: statements, outside anyone's longer quotation."""
     stops = layout.stops
     stated = (stops < documents.sentence_tokens[1:]) & ~layout.questions
@@ -41,7 +41,7 @@ def usable(documents: Documents, ngrams: Ngrams, layout: Layout, max_words: int)
         & ~_small_talk(documents, ngrams)
         & (unquoted >= 2)
         & (documents.statement_sums(ngrams.scored) >= _LEAST_WORDS)
-        & (documents.sentence_words <= 2 * max_words)
+        & budget.scaled(2).fits(documents.sentence_words)
     )
 
 

@@ -1,5 +1,6 @@
-"""Sentences and tokens, each with its offsets in the source."""
+"""Tokens and sentences with their offsets in the source, their language, and the word budget."""
 
-from ray_summ.text.documents import Documents, count_words, parse
+from ray_summ.text.budget import Budget, count_words
+from ray_summ.text.documents import Documents, parse
 
-__all__ = ["Documents", "count_words", "parse"]
+__all__ = ["Budget", "Documents", "count_words", "parse"]

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ray_summ.arrays import Bools, Ints, bounds_of, sums
-from ray_summ.text.characters import IDEOGRAPH
+from ray_summ.text.budget import word_starts
 from ray_summ.text.sentences import split
 from ray_summ.text.speakers import find_speakers
-from ray_summ.text.tokens import TOUCHING, Tokens, tokenize
+from ray_summ.text.tokens import Tokens, tokenize
 
 Span = tuple[int, int]
 """Character offsets in a text, as in `text[start:end]`."""
@@ -35,7 +35,7 @@ class Documents(Tokens):
     @cached_property
     def word_starts(self) -> Bools:
         """Whether each token adds a word to the length of a summary that holds its sentence."""
-        starts = _word_starts(self)
+        starts = word_starts(self)
         starts[self.sentence_tokens[:-1]] = True
         return starts
 
@@ -106,17 +106,3 @@ def parse(texts: Sequence[str]) -> Documents:
         ends_quoted=ends_quoted,
         quoted=quoted,
     )
-
-
-def count_words(tokens: Tokens) -> Ints:
-    """Each text's length: what lies between spaces is one word, and so are two ideographs."""
-    return sums(_word_starts(tokens), tokens.text_tokens)
-
-
-def _word_starts(tokens: Tokens) -> Bools:
-    starts, ideographs = tokens.gaps > TOUCHING, tokens.kinds == IDEOGRAPH
-    if ideographs.any():
-        index = np.arange(len(starts))
-        run_starts = ideographs & (starts | ~np.roll(ideographs, 1))
-        starts |= ideographs & ((index - np.maximum.accumulate(index * run_starts)) % 2 == 0)
-    return starts

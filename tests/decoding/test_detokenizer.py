@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ray_summ.decoding.detokenizer import Detokenizer
-from ray_summ.text import count_words, parse
+from ray_summ.text import Budget, count_words, parse
 from ray_summ.text.tokens import tokenize
 
 NEWS = (
@@ -25,7 +25,7 @@ def forms(text):
 
 def write(source, words, cut_off=False, max_words=80):
     writer = Detokenizer(parse(["Another text comes first.", source]), 1)
-    return writer.write(forms(words), cut_off, max_words, "test")
+    return writer.write(forms(words), cut_off, Budget(max_words), "test")
 
 
 @pytest.mark.parametrize("source", [NEWS.partition("\n\n")[2], RUSSIAN, CHINESE, TOKENISED])
@@ -109,7 +109,7 @@ def test_any_words_give_a_summary_that_fits_is_balanced_and_has_true_spans(sourc
             words += own[start : start + rng.randint(1, 6)]
             words += rng.sample(["new", ".", '"', "'", "(", ")", ","], rng.randint(0, 1))
         limit = rng.randint(1, 30)
-        summary = writer.write(words, rng.random() < 0.5, limit, "test")
+        summary = writer.write(words, rng.random() < 0.5, Budget(limit), "test")
         text = summary.text
         written += bool(text)
         assert count_words(tokenize([text]))[0] <= limit

@@ -13,7 +13,7 @@ from ray_summ.methods.bottom_up.candidates import Candidates
 from ray_summ.methods.bottom_up.constraints import Antecedent, Bonus, Cohesion, Exclusive, WordLimit
 from ray_summ.methods.bottom_up.expected_rouge import ExpectedRouge, Predictions
 from ray_summ.nn.layers import tensor
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.ngrams import Ngrams
 
 # Two sentences may share this many trigrams: as many as a name of four words has.
@@ -54,14 +54,14 @@ class Actions:
     def compression(self, text: int, action: int) -> Compression:
         return self._compressions[self._bounds[text] + action - 1]
 
-    def word_limit(self, limit: int) -> WordLimit:
+    def word_limit(self, budget: Budget) -> WordLimit:
         # Joining can only merge words, and a compression's first token may have been inside one.
         first = np.diff(self._owner, prepend=-1) > 0
         counts = np.bincount(self._owner, self._documents.word_starts[self._tokens] | first)
-        words = self._table(counts.astype(np.int64), limit + 1)
+        words = self._table(counts.astype(np.int64), budget.max_words + 1)
         words += self._documents.speaker_words[self._sentences]
         words[:, 0] = 0
-        return WordLimit(tensor(words[:, None], self._like), limit)
+        return WordLimit(tensor(words[:, None], self._like), budget)
 
     def exclusive(self, block_trigrams: bool) -> Exclusive:
         clashes = self._pairs(self._sentences[:, :, None] == self._sentences[:, None])

@@ -10,7 +10,7 @@ from ray_summ.grounding.layout import Layout
 from ray_summ.grounding.statements import usable
 from ray_summ.methods.bottom_up.expected_rouge import Predictions
 from ray_summ.methods.bottom_up.settings import BottomUpSettings
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.ngrams import Ngrams
 
 # The candidates need hold only this many times the words that the summary is expected to have.
@@ -36,7 +36,7 @@ def find_candidates(
     documents: Documents, ngrams: Ngrams, predictions: Predictions, settings: BottomUpSettings
 ) -> Candidates:
     layout = Layout(documents)
-    standing = usable(documents, ngrams, layout, settings.max_words)
+    standing = usable(documents, ngrams, layout, Budget.of(settings))
     scores = np.where(standing, predictions.sentence_scores(documents), -1)
     leads, enough = _leads(documents, layout, standing), _CHOICE * predictions.reference_words
     compressor = Compressor(
@@ -81,7 +81,7 @@ def _best(
     order = np.argsort(-table, 1, kind="stable")[:, : settings.candidates]
     best = np.take_along_axis(index, order, 1)
     words = documents.line_words[best]
-    words[words > settings.max_words] = 0
+    words[~Budget.of(settings).fits(words)] = 0
     passed = np.take_along_axis(table, order, 1) >= 0
     passed &= (words.cumsum(1) - words < enough[:, None]) | (best == leads[:, None])
     sentences = np.sort(np.where(passed, best, len(scores)), 1)

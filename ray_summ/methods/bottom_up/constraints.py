@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ray_summ.decoding.beam import Beam, Step
 from ray_summ.methods.bottom_up.expected_rouge import chosen_actions
+from ray_summ.text import Budget
 
 
 class Exclusive(NamedTuple):
@@ -60,8 +61,8 @@ class Bonus(NamedTuple):
 class WordLimit(NamedTuple):
     words: Tensor
     """(B, 1, A); more than any limit where there is no such action."""
-    limit: int
+    budget: Budget
 
     def apply(self, step: Step, beam: Beam) -> None:
         used = self.words[:, 0].gather(1, beam.history.flatten(1)).view_as(beam.history).sum(2)
-        step.scores.masked_fill_(self.words + used[..., None] > self.limit, -torch.inf)
+        step.scores.masked_fill_(~self.budget.after(used[..., None]).fits(self.words), -torch.inf)

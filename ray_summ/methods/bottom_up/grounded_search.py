@@ -25,7 +25,7 @@ from ray_summ.methods.bottom_up.selector import Selection
 from ray_summ.methods.bottom_up.settings import BottomUpSettings
 from ray_summ.nn.layers import tensor
 from ray_summ.nn.vocabulary import END
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 
 
@@ -67,7 +67,7 @@ class GroundedSearch:
             actions.antecedent(),
             actions.cohesion(),
             actions.lead_bonus(),
-            actions.word_limit(settings.max_words),
+            actions.word_limit(Budget.of(settings)),
             MinimumLength(1),
         ]
         decoder_actions = tensor(actions.slots + SENTENCE_ACTIONS, like)
@@ -118,9 +118,9 @@ class GroundedSearch:
         """
         documents = self.documents
         sentences = np.array(documents.sentences_of(text))
-        words, limit = documents.line_words[sentences], self.settings.max_words
-        start = 0 if words[0] <= limit else np.argmax((words <= limit) & self._whole[sentences])
-        taken = sentences[start:][np.cumsum(words[start:]) <= limit]
+        words, budget = documents.line_words[sentences], Budget.of(self.settings)
+        may_start = True if budget.fits(words[0]) else self._whole[sentences]
+        taken = sentences[budget.first_run(words, may_start)]
         closed = np.flatnonzero(~documents.ends_quoted[taken])
         taken = taken[: closed[-1] + 1] if len(closed) else taken
         return [documents.line(sentence) for sentence in taken]

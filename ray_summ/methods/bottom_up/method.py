@@ -15,7 +15,7 @@ from ray_summ.methods.neural import NeuralSummarizer
 from ray_summ.nn.copying import Target
 from ray_summ.nn.threads import one_thread
 from ray_summ.summary import Explanation, Summary, assemble_all, join_spans
-from ray_summ.text import Documents, parse
+from ray_summ.text import Budget, Documents, parse
 
 
 class BottomUp(NeuralSummarizer[BottomUpSettings, BottomUpModel]):
@@ -77,7 +77,7 @@ class SelectorMethod(NeuralSummarizer[SelectorSettings, BottomUpModel]):
     def decode(self, documents: Documents) -> list[Summary]:
         selection, settings = self.model.select(documents), self.settings
         if settings.unit == "phrases":
-            chosen = phrases(documents, selection.copied, settings.threshold, settings.max_words)
+            chosen = phrases(documents, selection.copied, settings.threshold, Budget.of(settings))
         else:
             whole = BottomUpSettings(
                 max_words=settings.max_words, shorten_sentences=False, decoder_weight=0

@@ -17,12 +17,12 @@ from ray_summ.methods.classical.sentence_ranker import whole
 from ray_summ.methods.classical.tfidf import vectorize
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 
 
 class Compress(Summarizer[SolverSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
-        budget, weights = self.settings.max_words, vectorize(documents, queries).weights
+        budget, weights = Budget.of(self.settings), vectorize(documents, queries).weights
         summaries = []
         for row, text in enumerate(documents.texts):
             parts = divide_by_grammar(documents, row, _reach(documents, row, budget))
@@ -32,12 +32,12 @@ class Compress(Summarizer[SolverSettings]):
         return summaries
 
 
-def _reach(documents: Documents, row: int, budget: int) -> Ints:
+def _reach(documents: Documents, row: int, budget: Budget) -> Ints:
     """The opening sentences, as many as could fit once compressed: few lose a third."""
-    sentences, words = [], 0
+    sentences, widened = [], budget.scaled(1.5)
     for sentence in distinct(documents, documents.sentences_of(row)):
         sentences.append(sentence)
-        words += documents.sentence_words[sentence]
-        if words > 1.5 * budget:
+        if not widened.fits(words := documents.sentence_words[sentence]):
             break
+        widened = widened.after(words)
     return np.array(sentences)

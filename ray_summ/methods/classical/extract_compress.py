@@ -14,6 +14,7 @@ from ray_summ.methods.classical.programs.settings import ShortlistSettings
 from ray_summ.methods.classical.programs.trees import divide
 from ray_summ.methods.classical.sentence_ranker import Line, SentenceRanker, shortlists
 from ray_summ.methods.classical.tfidf import Vectors
+from ray_summ.text import Budget
 
 
 class ExtractCompressSettings(ShortlistSettings):
@@ -38,10 +39,10 @@ class ExtractCompress(SentenceRanker[ExtractCompressSettings]):
         concepts = find_concepts(vectors, scores, row)
         lines: dict[bytes, Line] = {}
         for sentences, budget in shortlists(
-            documents, ranked, settings.candidates, settings.max_words
+            documents, ranked, settings.candidates, Budget.of(settings)
         ):
             if settings.order == "extract-first":
-                wider = int(budget / settings.ratio)
+                wider = Budget(int(budget.max_words / settings.ratio))
                 sentences = sentences[cover(divide(documents, sentences), concepts, wider, nodes)]
                 if not len(sentences):
                     continue

@@ -12,6 +12,7 @@ from ray_summ.methods.classical.programs.solver import Program
 from ray_summ.methods.classical.programs.trees import divide
 from ray_summ.methods.classical.sentence_ranker import Line, SentenceRanker, shortlists, whole
 from ray_summ.methods.classical.tfidf import Vectors
+from ray_summ.text import Budget
 
 # Relevance is scaled by length. Otherwise the best summary is as many short sentences as will fit.
 _USUAL_WORDS = 20
@@ -30,7 +31,7 @@ class Ilp(SentenceRanker[IlpSettings]):
         concepts = find_concepts(vectors, scores, row) if settings.objective == "concepts" else None
         chosen: list[int] = []
         for sentences, budget in shortlists(
-            documents, ranked, settings.candidates, settings.max_words
+            documents, ranked, settings.candidates, Budget.of(settings)
         ):
             if concepts:
                 kept = cover(divide(documents, sentences), concepts, budget, settings.max_nodes)
@@ -44,12 +45,12 @@ class Ilp(SentenceRanker[IlpSettings]):
 
 
 def pairwise(
-    relevance: Floats, similarity: Floats, words: Ints, budget: int, max_nodes: int
+    relevance: Floats, similarity: Floats, words: Ints, budget: Budget, max_nodes: int
 ) -> Bools:
     """The sentences with the most relevance, less the similarity of each pair of them."""
     program = Program()
     sentences = program.variables(relevance)
-    program.limit(sentences, words, budget)
+    program.keep_within(budget, sentences, words)
     # The paper also bounds a pair by each of its sentences, which its cost makes needless.
     for first, second in np.argwhere(np.triu(similarity, 1) > 0):
         [pair] = program.variables([-similarity[first, second]])

@@ -6,27 +6,27 @@ from ray_summ.methods.classical.duplicates import distinct
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 
 
 class Lead(Summarizer[MethodSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
-        summaries = []
+        summaries, budget = [], Budget.of(self.settings)
         for row, text in enumerate(documents.texts):
-            chosen = opening(documents, row, self.settings.max_words)
+            chosen = opening(documents, row, budget)
             summaries.append(assemble(text, map(documents.line, chosen), self.name))
         return summaries
 
 
-def opening(documents: Documents, row: int, room: int) -> list[int]:
+def opening(documents: Documents, row: int, budget: Budget) -> list[int]:
     """A run of sentences from the first that fits, less repeats: a group's members often agree."""
     chosen: list[int] = []
     for sentence in distinct(documents, documents.sentences_of(row)):
         goes_on = chosen and chosen[-1] == sentence - 1
         words = (documents.sentence_words if goes_on else documents.line_words)[sentence]
-        if words <= room:
+        if budget.fits(words):
             chosen.append(sentence)
-            room -= words
+            budget = budget.after(words)
         elif chosen:
             break
     return chosen

@@ -10,11 +10,11 @@ from ray_summ.methods.classical.sentence_ranker import (
     Line,
     ScoreSettings,
     SentenceRanker,
-    is_full,
     shortlists,
     whole,
 )
 from ray_summ.methods.classical.tfidf import Vectors
+from ray_summ.text import Budget
 
 _CANDIDATES = 300
 
@@ -30,7 +30,7 @@ class Mmr(SentenceRanker[MmrSettings]):
     ) -> list[Line]:
         documents, settings = vectors.documents, self.settings
         chosen: list[int] = []
-        for sentences, budget in shortlists(documents, ranked, _CANDIDATES, settings.max_words):
+        for sentences, budget in shortlists(documents, ranked, _CANDIDATES, Budget.of(settings)):
             words, similarity = documents.line_words[sentences], vectors.similarity(sentences)
             picks = select(scores[sentences], similarity, words, budget, settings.relevance)
             chosen.extend(sentences[picks])
@@ -38,17 +38,17 @@ class Mmr(SentenceRanker[MmrSettings]):
 
 
 def select(
-    relevance: Floats, similarity: Floats, words: Ints, budget: int, weight: float
+    relevance: Floats, similarity: Floats, words: Ints, budget: Budget, weight: float
 ) -> list[int]:
     """Indexes in the order chosen. `weight` is the paper's lambda."""
     chosen: list[int] = []
     closest = np.zeros(len(words))
-    left, room = words <= budget, budget
-    while left.any() and not is_full(room, budget):
+    left = budget.fits(words)
+    while left.any() and not budget.nearly_full:
         best = int(np.where(left, weight * relevance - (1 - weight) * closest, -np.inf).argmax())
         chosen.append(best)
         closest = np.maximum(closest, similarity[best])
-        room -= words[best]
-        left &= words <= room
+        budget = budget.after(words[best])
+        left &= budget.fits(words)
         left[best] = False
     return chosen

@@ -12,7 +12,7 @@ from ray_summ.methods.classical.tfidf import Vectors, rescale, vectorize
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 from ray_summ.text.language import BACK_REFERENCES
 
@@ -47,12 +47,12 @@ class SentenceRanker(Summarizer[S]):
         return self._fill(vectors.documents, ranked)
 
     def _fill(self, documents: Documents, ranked: Iterator[int]) -> list[Line]:
-        chosen, room = [], self.settings.max_words
+        chosen, budget = [], Budget.of(self.settings)
         for sentence in ranked:
-            if documents.line_words[sentence] <= room:
+            if budget.fits(words := documents.line_words[sentence]):
                 chosen.append(sentence)
-                room -= documents.line_words[sentence]
-                if is_full(room, self.settings.max_words):
+                budget = budget.after(words)
+                if budget.nearly_full:
                     break
         return whole(documents, chosen)
 
@@ -79,19 +79,14 @@ class SentenceRanker(Summarizer[S]):
 
         A piece of a quotation would lose its speaker, and "He" would point at the wrong man.
         """
-        documents, limit = vectors.documents, self.settings.max_words
+        documents, budget = vectors.documents, Budget.of(self.settings)
         bounds, words = documents.text_sentences, documents.line_words
         leans = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
         leans &= (places(bounds) > 0) & (vectors.matches == 0)
         sound = ~documents.quoted & ~leans & (np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS)
         sound &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
-        too_few = sums(words * (sound & (words <= limit)), bounds) < limit / 4
-        return (sound | too_few[owners(bounds)]) & (words <= self.longest * limit)
-
-
-def is_full(room: int, budget: int) -> bool:
-    """Whether so little room is left that what still fits would be chosen for its brevity."""
-    return room <= min(0.3 * budget, 24)
+        too_few = sums(words * (sound & budget.fits(words)), bounds) < budget.max_words / 4
+        return (sound | too_few[owners(bounds)]) & budget.scaled(self.longest).fits(words)
 
 
 def whole(documents: Documents, sentences: Iterable[int]) -> list[Line]:
@@ -99,8 +94,8 @@ def whole(documents: Documents, sentences: Iterable[int]) -> list[Line]:
 
 
 def shortlists(
-    documents: Documents, ranked: Iterator[int], size: int, budget: int
-) -> Iterator[tuple[Ints, int]]:
+    documents: Documents, ranked: Iterator[int], size: int, budget: Budget
+) -> Iterator[tuple[Ints, Budget]]:
     """The best `size` sentences, in the text's order, with the words that they may fill.
 
     A long summary needs more to choose from. Those come as lists of under twice `size` that share
@@ -111,8 +106,8 @@ def shortlists(
     for sentence in ranked:
         best.append(sentence)
         total += documents.line_words[sentence]
-        if len(best) >= size and total >= 2 * budget:
+        if len(best) >= size and total >= 2 * budget.max_words:
             break
     if best:
         for part in np.array_split(np.sort(best), max(1, len(best) // size)):
-            yield part, int(budget * documents.line_words[part].sum() // total)
+            yield part, Budget(int(budget.max_words * documents.line_words[part].sum() // total))

@@ -10,7 +10,7 @@ from ray_summ.methods.extractors.settings import ExtractionSettings
 from ray_summ.methods.neural import NeuralSummarizer
 from ray_summ.nn.layers import tensor
 from ray_summ.summary import Summary, assemble
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.ngrams import Ngrams
 
 S = TypeVar("S", bound=ExtractionSettings)
@@ -24,18 +24,19 @@ class Extraction(NeuralSummarizer[S, M]):
         encoded, ngrams = self.model.read(documents), Ngrams.of(documents)
         count, longest = encoded.real.shape
         sentences = (documents.text_sentences[:-1, None] + np.arange(longest)) * encoded.real
-        words, room = documents.line_words[sentences], np.full(count, self.settings.max_words)
+        words, budget = documents.line_words[sentences], Budget.of(self.settings)
         taken, order = np.zeros_like(encoded.real), np.zeros((count, 0), np.int64)
         for _ in range(self.settings.sentences):
             new = self._is_new(documents, ngrams, sentences[taken])[sentences]
-            allowed = encoded.real & new & (words <= room[:, None])
+            allowed = encoded.real & new & budget.fits(words)
             if not len(going := np.flatnonzero(allowed.any(1))):
                 break
             scores = self.model.scores(encoded, tensor(order, self.model.like)).float().cpu()
             best = np.where(allowed, scores.numpy(), -np.inf).argmax(1)
             order = np.column_stack([order, best])
             taken[going, best[going]] = True
-            room[going] -= words[going, best[going]]
+            # A text with nothing allowed is charged too, which is harmless: it takes no more.
+            budget = budget.after(np.take_along_axis(words, best[:, None], 1))
         return [
             assemble(text, map(documents.line, own[chosen]), self.name)
             for text, own, chosen in zip(documents.texts, sentences, taken, strict=True)

@@ -23,7 +23,7 @@ from ray_summ.nn.settings import WindowSettings
 from ray_summ.nn.truncation import head
 from ray_summ.nn.vocabulary import END, SPECIAL, START, Vocabulary
 from ray_summ.summary import Summary, assemble
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.alignment import longest_runs, translate
 
 FIRST = len(SPECIAL)
@@ -176,7 +176,7 @@ class PointerMethod(WordByWord[SearchSettings, Pointer]):
         if self.model.settings.kind == "sequence":
             return super().write(documents)
         memory, state = self.model.encode(documents)
-        rule = _WholeSentences.of(documents, memory.real, self.settings.max_words)
+        rule = _WholeSentences.of(documents, memory.real, Budget.of(self.settings))
         # A hypothesis for every start makes the search exact.
         width = int(rule.starts.sum(1).max())
         results = search(self.model.step, memory, state, [rule], width, max_steps=2)
@@ -197,10 +197,10 @@ class _WholeSentences(NamedTuple):
     ends: Tensor
     words: Tensor
     """The words up to and including this token."""
-    max_words: int
+    budget: Budget
 
     @classmethod
-    def of(cls, documents: Documents, real: Tensor, max_words: int) -> "_WholeSentences":
+    def of(cls, documents: Documents, real: Tensor, budget: Budget) -> "_WholeSentences":
         index = documents.text_tokens[:-1, None] + np.arange(real.shape[1]) - FIRST
         inside = real & tensor(np.arange(real.shape[1]) >= FIRST, real)
         starts, ends = (
@@ -208,7 +208,7 @@ class _WholeSentences(NamedTuple):
             for shift in (0, 1)
         )
         words = np.cumsum(documents.word_starts.take(index, mode="clip"), 1)
-        return cls(starts, ends, tensor(words, real), max_words)
+        return cls(starts, ends, tensor(words, real), budget)
 
     def apply(self, step: Step, beam: Beam) -> None:
         if beam.history.shape[2] == 0:
@@ -216,7 +216,7 @@ class _WholeSentences(NamedTuple):
         elif beam.history.shape[2] == 1:
             later = torch.arange(self.ends.shape[1], device=self.ends.device) >= beam.history
             words = self.words[:, None] - self.words.gather(1, beam.history[..., 0])[..., None] + 1
-            fits = self.ends[:, None] & later & (words <= self.max_words)
+            fits = self.ends[:, None] & later & self.budget.fits(words)
             step.scores.masked_fill_(~fits, -torch.inf)
         else:
             step.scores[..., END] = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ray_summ.summary import Summary, tidy_line
-from ray_summ.text import Documents, parse
+from ray_summ.text import Budget, Documents, parse
 from ray_summ.text.alignment import longest_runs
 from ray_summ.text.documents import Span
 from ray_summ.text.sentences import CLOSERS, STOPS
@@ -14,22 +14,23 @@ _SPACED_STOP = re.compile(r" (?=[.!?]$)")
 
 
 def write(
-    documents: Documents, generated: Sequence[tuple[str, bool]], max_words: int, method: str
+    documents: Documents, generated: Sequence[tuple[str, bool]], budget: Budget, method: str
 ) -> list[Summary]:
     """`generated` has, for each text, what the model wrote and whether it chose to end there."""
     written = parse([text.replace("<n>", "\n\n") for text, _ in generated])  # PEGASUS's line break
     stops = written.among(STOPS | CLOSERS)
     summaries = []
     for row, (_, finished) in enumerate(generated):
-        lines, spans, room = [], list[Span](), max_words
+        lines, spans, left = [], list[Span](), budget
         for sentence in written.sentences_of(row):
             first, last = written.sentence_tokens[sentence : sentence + 2].tolist()
             if last == written.text_tokens[row + 1] and not (finished or stops[last - 1]):
                 break
             line, sources = _align(documents, written, row, first, last)
             line, joined = _SPACED_STOP.subn("", line)
-            if (room := room - written.sentence_words[sentence] + joined) < 0:
+            if not left.fits(words := written.sentence_words[sentence] - joined):
                 break
+            left = left.after(words)
             if any(map(str.isalnum, line)):
                 lines.append(tidy_line(line, documents.texts[row]))
                 spans.extend(sources)

@@ -11,6 +11,7 @@ from ray_summ.methods.classical.ilp import pairwise
 from ray_summ.methods.classical.programs.concepts import cover, find_concepts
 from ray_summ.methods.classical.programs.deletion import shrink, squeeze
 from ray_summ.methods.classical.programs.trees import divide
+from ray_summ.text import Budget
 from ray_summ.text.language import STOP_WORDS, stem
 from tests.methods.classical.samples import random_text, subsets, vectors_of
 
@@ -65,7 +66,7 @@ def test_pairwise_selection_equals_brute_force(seed):
     def objective(kept):
         return relevance @ kept - kept @ np.triu(similarity, 1) @ kept
 
-    kept = pairwise(relevance, similarity, words, 25, NODES)
+    kept = pairwise(relevance, similarity, words, Budget(25), NODES)
     assert words @ kept <= 25
     assert objective(kept) == pytest.approx(case.best(objective, lambda kept: words @ kept <= 25))
 
@@ -76,7 +77,7 @@ def test_pairwise_selection_equals_brute_force(seed):
 )
 def test_concept_coverage_equals_brute_force(seed, sentences, nested, min_share):
     case, budget = Case(seed, sentences, nested), 2 * sentences + 5
-    kept = cover(case.parts, case.concepts, budget, NODES, min_share)
+    kept = cover(case.parts, case.concepts, Budget(budget), NODES, min_share)
     assert case.allows(kept, budget, min_share)
     best = case.best(case.coverage, lambda kept: case.allows(kept, budget, min_share))
     assert case.coverage(kept) == best > 0
@@ -84,14 +85,14 @@ def test_concept_coverage_equals_brute_force(seed, sentences, nested, min_share)
 
 def test_a_concept_covered_twice_counts_once():
     case = Case(0, 3, text="Rivers flood towns. River floods town. Banks lend money.")
-    assert cover(case.parts, case.concepts, 6, NODES).tolist() in ([1, 0, 1], [0, 1, 1])
+    assert cover(case.parts, case.concepts, Budget(6), NODES).tolist() in ([1, 0, 1], [0, 1, 1])
 
 
 @seeds
 def test_word_deletion_equals_brute_force(seed):
     case = Case(seed, 3, nested=True)
     parts, budget = case.parts, int(case.parts.words.sum()) - 3
-    kept = squeeze(parts, case.vectors.weights, parts.roots, budget, NODES)
+    kept = squeeze(parts, case.vectors.weights, parts.roots, Budget(budget), NODES)
 
     def allowed(kept):
         return case.allows(kept, budget) and kept[parts.roots].all()
@@ -121,12 +122,12 @@ def test_a_sentence_shrinks_to_the_ratio_or_else_to_its_trunk(seed):
 def test_the_joint_program_is_at_least_as_good_as_either_pipeline(seed):
     case = Case(seed, 6, nested=True)
     parts, weights, whole = case.parts, case.vectors.weights, Case(seed, 6).parts
-    chosen = cover(whole, case.concepts, 20, NODES)
-    extracted_first = squeeze(parts, weights, parts.roots[chosen], 15, NODES)
+    chosen = cover(whole, case.concepts, Budget(20), NODES)
+    extracted_first = squeeze(parts, weights, parts.roots[chosen], Budget(15), NODES)
     shrunk = shrink(parts, weights, 0.8, NODES)
-    chosen = cover(parts.fixed(shrunk), case.concepts, 15, NODES)
+    chosen = cover(parts.fixed(shrunk), case.concepts, Budget(15), NODES)
     compressed_first = shrunk & np.isin(parts.trunks, parts.roots[chosen])
-    joint = case.coverage(cover(parts, case.concepts, 15, NODES))
+    joint = case.coverage(cover(parts, case.concepts, Budget(15), NODES))
     for kept in (extracted_first, compressed_first):
         assert case.allows(kept, 15)
         assert joint >= case.coverage(kept) > 0
@@ -135,13 +136,15 @@ def test_the_joint_program_is_at_least_as_good_as_either_pipeline(seed):
 @seeds
 def test_a_share_of_one_is_pure_extraction(seed):
     case, whole = Case(seed, 6, nested=True), Case(seed, 6)
-    kept = cover(case.parts, case.concepts, 15, NODES, min_share=1)
+    kept = cover(case.parts, case.concepts, Budget(15), NODES, min_share=1)
     assert (kept == kept[case.parts.trunks]).all()
-    assert case.coverage(kept) == whole.coverage(cover(whole.parts, whole.concepts, 15, NODES))
+    assert case.coverage(kept) == whole.coverage(
+        cover(whole.parts, whole.concepts, Budget(15), NODES)
+    )
 
 
 def test_one_node_gives_a_lawful_answer():
     case = Case(0, 40)
-    kept = cover(case.parts, case.concepts, 60, max_nodes=1)
+    kept = cover(case.parts, case.concepts, Budget(60), max_nodes=1)
     assert kept.any()
     assert case.allows(kept, 60)

@@ -8,6 +8,7 @@ import numpy as np
 from ray_summ.arrays import Bools, Floats, Ints, owners
 from ray_summ.methods.classical.programs.trees import Parts
 from ray_summ.methods.classical.tfidf import Vectors, renumber
+from ray_summ.text import Budget
 from ray_summ.text.characters import IDEOGRAPH
 from ray_summ.text.language import pair_ids
 
@@ -48,7 +49,7 @@ def find_concepts(vectors: Vectors, scores: Floats, row: int) -> Concepts:
 
 
 def cover(
-    parts: Parts, concepts: Concepts, budget: int, max_nodes: int, min_share: float = 0
+    parts: Parts, concepts: Concepts, budget: Budget, max_nodes: int, min_share: float = 0
 ) -> Bools:
     """The parts that cover most, keeping at least `min_share` of each sentence that they use."""
     ids = concepts.ids[parts.tokens[:-1] - concepts.first]

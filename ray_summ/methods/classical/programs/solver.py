@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from ray_summ.arrays import Bools, Floats, Ints, bounds_of
+from ray_summ.text import Budget
 
 if TYPE_CHECKING:  # It is slow to import, and checking a method's settings does not need it.
     import highspy
@@ -31,6 +32,10 @@ class Program:
         """Requires that the weighted sum of the variables be at most `most`."""
         self._rows.append((variables, weights))
         self._limits.append(most)
+
+    def keep_within(self, budget: Budget, variables: ArrayLike, words: ArrayLike) -> None:
+        """Requires that the chosen variables, which stand for so many words each, fit."""
+        self.limit(variables, words, budget.room)
 
     def both(self, first: int, second: int) -> int:
         """A variable that can be 1 only if both of these are."""

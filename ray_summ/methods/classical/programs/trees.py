@@ -12,7 +12,7 @@ import numpy as np
 from ray_summ.arrays import Bools, Floats, Ints, ranges
 from ray_summ.methods.classical.duplicates import wording
 from ray_summ.methods.classical.programs.solver import Program
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 
 
@@ -48,10 +48,10 @@ class Parts:
         """Sums a value of each token by part."""
         return np.bincount(self.owners, values, len(self.parents)).astype(float)
 
-    def program(self, gains: Floats, budget: float) -> Program:
+    def program(self, gains: Floats, budget: Budget) -> Program:
         """A program whose first variables are the parts, within the budget and the tree's rules."""
         program = Program()
-        program.limit(program.variables(gains), self.words, budget)
+        program.keep_within(budget, program.variables(gains), self.words)
         for part, parent in enumerate(self.parents):
             if part != parent:
                 program.limit([part, parent], [1, -1], 0)

@@ -18,7 +18,7 @@ from ray_summ.nn.recurrent import word_embedding
 from ray_summ.nn.truncation import head
 from ray_summ.nn.vocabulary import Vocabulary
 from ray_summ.summary import Summary, assemble_all
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 from ray_summ.training.labels.copy_spans import copied_spans
 
 
@@ -120,5 +120,5 @@ class TaggerMethod(Extraction[TaggerSettings, Tagger]):
         if settings.unit == "sentences":
             return super().decode(documents)
         copied = self.model.select(documents).copied
-        chosen = phrases(documents, copied, settings.threshold, settings.max_words)
+        chosen = phrases(documents, copied, settings.threshold, Budget.of(settings))
         return assemble_all(documents.texts, chosen, self.name)

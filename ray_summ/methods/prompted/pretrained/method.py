@@ -22,7 +22,7 @@ from ray_summ.nn.threads import allowed_threads, one_thread
 from ray_summ.nn.weights import load_model
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary
-from ray_summ.text import Documents
+from ray_summ.text import Budget, Documents
 
 _USUAL_WINDOW = 512
 # The share of a text's tokens that may be unknown. With more, as T5 has in Russian, it garbles.
@@ -62,7 +62,7 @@ class Pretrained(Summarizer[PretrainedSettings]):
         readable = [row.count(unknown) <= _MOST_UNKNOWN * len(row) for row in self._encode(texts)]
         results = iter(self.generate(list(compress(texts, readable))) if any(readable) else [])
         generated = [next(results) if known else ("", True) for known in readable]
-        summaries = write(documents, generated, self.settings.max_words, self.name)
+        summaries = write(documents, generated, Budget.of(self.settings), self.name)
         refusal = self.failure("the model's vocabulary cannot spell this text")
         return [each if known else refusal for each, known in zip(summaries, readable, strict=True)]
 
