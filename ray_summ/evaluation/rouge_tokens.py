@@ -15,32 +15,17 @@ import regex
 
 from ray_summ.arrays import Ints, bounds_of
 from ray_summ.evaluation.porter import porter
-from ray_summ.text import language, parse
+from ray_summ.text import parse, stems
+from ray_summ.text.characters import CJK_SCRIPTS, SOUTHEAST_ASIAN_SCRIPTS
+from ray_summ.text.language import HAS_LATIN, PROBABLY, is_english
 
 _KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n"
 _BLANK_THE_REST = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_UNSPACED = f"[{CJK_SCRIPTS}{SOUTHEAST_ASIAN_SCRIPTS}]"
 _WORD = regex.compile(rf"(?V1)[{_LETTER}--{_UNSPACED}]+|[{_LETTER}&&{_UNSPACED}]\p{{M}}*")
 _BEYOND_ASCII = regex.compile(rf"(?V1)[{_LETTER}--\p{{ASCII}}]")
-_LATIN = regex.compile(r"\p{Latin}")
-# These lists decide scores, so they are ROUGE's own: the methods' stop words may be tuned freely.
-_ENGLISH = language.words(
-    "the of and that with from this are were been has have had his she they their its it who which "
-    "would said says after not but you"
-)
-_FOREIGN = language.words(
-    "les une est dans pour sur qui que aux il elle pas sont avec das und ist ein eine nicht mit zu "
-    "auf sich dem wird una por para se como uma os em na che gli het een niet och att og til ikke "
-    "nie jest je ve bir bu ile ja ei oli az egy hogy cu"
-)
-# Foreign words that English uses, and the particles of names: neither makes a text foreign.
-_BORROWED = language.words(
-    "café cafés naïve naïveté résumé résumés fiancé fiancée cliché clichés décor déjà façade crème "
-    "brûlée entrée protégé exposé attaché soirée rosé sauté sautéed purée jalapeño piñata über à "
-    "de la le el del du da di von der los las en et"
-)
 
 
 @dataclass(frozen=True)
@@ -62,7 +47,7 @@ def read_pairs(
     summaries: Sequence[str], references: Sequence[str], stem: bool
 ) -> tuple[Words, Words]:
     """Both sides of a pair are read by one rule. A line is a sentence."""
-    english = list(map(_is_english, summaries, references))
+    english = list(map(_takes_english_rule, summaries, references))
     forms: dict[str, int] = defaultdict(count().__next__)
     sides = []
     for texts in (summaries, references):
@@ -70,8 +55,8 @@ def read_pairs(
         sentences = list(chain.from_iterable(split))
         ids = np.fromiter(map(forms.__getitem__, chain.from_iterable(sentences)), np.int32)
         sides.append((ids, bounds_of(list(map(len, sentences))), bounds_of(list(map(len, split)))))
-    stems: dict[str, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(stems.__getitem__, map(_stem, forms) if stem else forms), np.int32)
+    roots: dict[str, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(roots.__getitem__, map(_stem, forms) if stem else forms), np.int32)
     first, second = (Words(numbers[ids], *bounds) for ids, *bounds in sides)
     return first, second
 
@@ -102,27 +87,12 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
 
 
-def _is_english(summary: str, reference: str) -> bool:
-    """A vote of the words, held only where the two rules could differ."""
+def _takes_english_rule(summary: str, reference: str) -> bool:
+    """The language matters only where the two rules could give different words."""
     pair = f"{summary}\n{reference}"
     if pair.isascii() or not _BEYOND_ASCII.search(pair):
         return True
-    return sum(map(_vote, _WORD.findall(pair))) > 0
-
-
-@lru_cache(maxsize=1 << 16)
-def _vote(word: str) -> int:
-    """Above 0 for English. An accent in a capitalised word says nothing: it is often a name."""
-    form = word.lower()
-    if form in _ENGLISH:
-        return 8
-    if form in _BORROWED or not any(map(str.isalpha, form)):
-        return 0
-    if form in _FOREIGN:
-        return -8
-    if form.isascii():
-        return 1
-    return 0 if word != form and _LATIN.search(word) else -5
+    return is_english(_WORD.findall(pair), PROBABLY)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -130,4 +100,4 @@ def _stem(word: str) -> str:
     if word.isascii():
         return porter(word)
     # For the Latin script, Snowball's would be the English one.
-    return word if _LATIN.search(word) else language.stem([word])[0]
+    return word if HAS_LATIN.search(word) else stems.stem([word])[0]

@@ -9,8 +9,8 @@ from ray_summ.arrays import Bools, Floats, Ints, bounds_of, ranges, sums
 from ray_summ.grounding.context import Needs, has_pointer, needs, opens_on_empty_it
 from ray_summ.grounding.token_cuts import Range, Sentence, find_cuts, opening
 from ray_summ.text import Documents, english
-from ray_summ.text.language import ENGLISH_STOP_WORDS
 from ray_summ.text.ngrams import Ngrams
+from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
 from ray_summ.text.tokens import TOUCHING
 
 _LONGEST_TO_CUT = 150

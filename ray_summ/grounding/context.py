@@ -5,8 +5,9 @@ from enum import IntEnum
 from itertools import pairwise
 
 from ray_summ.text import english
-from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 from ray_summ.text.quotations import QUOTES
+from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
+from ray_summ.text.tokens import words
 
 _PRONOUNS = english.PERSONAL | english.PLURAL | {"it", "its"}
 _FIRST_PERSON = frozenset(["we", "i", "our", "my"])

@@ -12,7 +12,8 @@ import numpy as np
 from ray_summ.arrays import Bools, Ints, next_marked, owners
 from ray_summ.grounding.layout import Layout
 from ray_summ.text import Documents, english
-from ray_summ.text.language import ENGLISH_STOP_WORDS, words
+from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
+from ray_summ.text.tokens import words
 
 _DOUBTS = words(
     "myth myths misconception misconceptions rumour rumours rumor rumors claim claims claimed "

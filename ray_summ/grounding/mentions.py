@@ -9,8 +9,9 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints, firsts, owners
 from ray_summ.text import Documents, english
-from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 from ray_summ.text.ngrams import Ngrams
+from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
+from ray_summ.text.tokens import words
 
 _TITLES = words("mr mrs ms miss dr prof lord lady sir")
 # A reader knows which one is meant.

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ray_summ.text import english
-from ray_summ.text.language import words
+from ray_summ.text.tokens import words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -8,8 +8,9 @@ from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.grounding.frames import framed
 from ray_summ.grounding.layout import Layout
 from ray_summ.text import Budget, Documents, english
-from ray_summ.text.language import ENGLISH_STOP_WORDS, words
 from ray_summ.text.ngrams import Ngrams
+from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
+from ray_summ.text.tokens import words
 
 _LEAST_WORDS = 5
 _LONGEST_LABEL = 10

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ray_summ.text import english
-from ray_summ.text.language import words
 from ray_summ.text.sentences import BULLETS
+from ray_summ.text.tokens import words
 
 Range = tuple[int, int]
 

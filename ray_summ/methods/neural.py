@@ -20,6 +20,7 @@ from ray_summ.summary import Summary
 from ray_summ.system.memory import release_memory, reserved_heap
 from ray_summ.text import Documents, parse
 from ray_summ.text.characters import IDEOGRAPH, LETTER
+from ray_summ.text.language import is_readable
 from ray_summ.training.objective import Objective
 
 S = TypeVar("S", bound=NeuralSettings)
@@ -27,7 +28,7 @@ M = TypeVar("M", bound=Model)
 
 # The share of a text's words that the vocabulary must have. Low enough for English jargon; other
 # languages in Latin letters share little more than names and short words with it.
-_READABLE = 0.65
+_KNOWN_WORD_SHARE = 0.65
 _BATCHES_BETWEEN_RELEASES = 48
 
 
@@ -100,7 +101,8 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         return [next(decoded if known else others) for known in readable]
 
     def readable(self, documents: Documents) -> list[bool]:
+        """Whether the model knows enough of each text's words."""
         words = (documents.kinds == LETTER) | (documents.kinds == IDEOGRAPH)
         known = words & (self.model.vocabulary.encode(documents) != UNKNOWN)
         bounds = documents.text_tokens
-        return (sums(known, bounds) >= _READABLE * sums(words, bounds)).tolist()
+        return is_readable(sums(known, bounds), sums(words, bounds), _KNOWN_WORD_SHARE).tolist()

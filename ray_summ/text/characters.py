@@ -11,7 +11,13 @@ UNSEEN, SPACE, LINE_BREAK, SYMBOL, IDEOGRAPH, LETTER, DIGIT = range(7)
 
 _LINE_BREAKS = "\n\v\f\x85\u2028\u2029"
 _FOLDS = dict.fromkeys("‘’‚‛`´ʼ", "'") | dict.fromkeys("“”„«»「」『』", '"') | {"–": "—", "―": "—"}
+
+# Scripts that put no space between words. The tokenizer makes each character an IDEOGRAPH in
+# those whose Unicode names start so.
 _UNSPACED_SCRIPTS = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HIRAGANA", "KATAKANA")
+# For character classes of the `regex` module. Only ROUGE splits the second group by character.
+CJK_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}"
+SOUTHEAST_ASIAN_SCRIPTS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 # Filled as characters are met: all of Unicode would take a second at every start.
 _kinds = np.zeros(sys.maxunicode + 1, np.uint8)
@@ -32,6 +38,11 @@ def classify(codes: Ints) -> tuple[Ints, Ints]:
             _kinds[code] = _kind(character)
         kinds = _kinds.take(codes)
     return kinds, _folded.take(codes)
+
+
+def script_of(word: str) -> str:
+    """The script of the word's first character, such as "LATIN"."""
+    return unicodedata.name(word[0], "").partition(" ")[0] if word else ""
 
 
 def _kind(character: str) -> int:

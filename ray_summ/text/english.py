@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ray_summ.text.language import words
+from ray_summ.text.tokens import words
 
 AUXILIARIES = words("is are was were has have had does do did 're 've 'm")
 MODALS = words("will would can could may might must shall should wo ca 'll 'd")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints, firsts, number, owners
 from ray_summ.text import Documents
-from ray_summ.text.language import stem
+from ray_summ.text.stems import stem_ids
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,7 @@ class Ngrams:
     @classmethod
     def of(cls, documents: Documents) -> "Ngrams":
         stems: dict[str, int] = {}
-        stem_ids = np.array(
-            [stems.setdefault(form, len(stems)) for form in stem(documents.forms)], np.int64
-        )[documents.ids]
+        ids = stem_ids(documents, stems)
         scored = documents.where(lambda form: form[-1].isalnum() or form[0].isalnum())
         words = np.flatnonzero(scored)
         sentences = owners(documents.sentence_tokens)[words]
@@ -41,14 +39,14 @@ class Ngrams:
         previous = np.full(len(scored), -1)
         previous[words[linked + 1]] = words[linked]
 
-        unigrams = number(owners(documents.text_tokens) * len(stems) + stem_ids)
+        unigrams = number(owners(documents.text_tokens) * len(stems) + ids)
         alone = -1 - np.arange(len(scored))
 
         def extend(shorter: Ints) -> Ints:
             return number(np.where(previous < 0, alone, shorter[previous] * len(scored) + unigrams))
 
         bigrams = extend(unigrams)
-        return cls(stems, stem_ids, scored, previous, unigrams, bigrams, extend(bigrams))
+        return cls(stems, ids, scored, previous, unigrams, bigrams, extend(bigrams))
 
 
 def repeats(numbers: Ints) -> tuple[Ints, Ints]:

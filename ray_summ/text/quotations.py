@@ -10,8 +10,7 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints
 from ray_summ.text.characters import IDEOGRAPH
-from ray_summ.text.language import words
-from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
 
 QUOTES = words("\" '")
 

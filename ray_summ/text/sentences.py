@@ -4,9 +4,8 @@ import numpy as np
 
 from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
-from ray_summ.text.language import words
 from ray_summ.text.quotations import QUOTES, find_quotations
-from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
 
 _UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
 STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS

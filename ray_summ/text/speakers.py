@@ -8,8 +8,7 @@ import numpy as np
 from ray_summ.arrays import Ints, next_marked, owners, sums
 from ray_summ.text.characters import LETTER
 from ray_summ.text.english import may_be_finite
-from ray_summ.text.language import words
-from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
 
 _LONGEST_LABEL = 24
 # Beside its capitals and brackets, a label has at most this many words, as "Ann de la Rue" has.

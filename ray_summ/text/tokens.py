@@ -30,6 +30,11 @@ _SPELLINGS = {"''": '"', "--": "—", "---": "—", "...": "…"}
 _MARGIN = "\n" * 8
 
 
+def words(text: str) -> frozenset[str]:
+    """A set of token forms, written with spaces between them."""
+    return frozenset(text.split())
+
+
 @dataclass(frozen=True)
 class Tokens:
     """The tokens of all texts, end to end. Arrays have one entry a token unless they say."""

@@ -1,34 +1,40 @@
+"""The sentences are model-written."""
+
+import random
+
+import pytest
+
 from ray_summ.text import parse
-from ray_summ.text.language import stem, stem_ids, term_ids
+from ray_summ.text.language import PROBABLY, SURELY, is_english, is_readable
+
+ENGLISH = "The council said that the old bridge would stay closed until it was mended"
+FOREIGN = [
+    "Le conseil dit que le vieux pont est fermé pour les travaux",
+    "Der Rat sagt dass die alte Brücke nicht mit Autos befahrbar ist",
+    "Совет закрыл старый мост на ремонт",
+]
 
 
-def terms_of(*texts):
-    tokens = parse(texts)
-    return term_ids(tokens, stem_ids(tokens, {})).tolist()
+def forms(text):
+    return parse([text]).forms_between(0, None)
 
 
-def test_each_word_is_stemmed_by_its_own_script():
-    assert stem(["running", "книгами", "книги", "书"]) == ["run", "книг", "книг", "书"]
+@pytest.mark.parametrize("certainty", [SURELY, PROBABLY])
+def test_order_numbers_and_punctuation_do_not_change_the_language(certainty):
+    rng = random.Random(0)
+    for text in [ENGLISH, *FOREIGN]:
+        words = forms(text)
+        for _ in range(30):
+            rng.shuffle(words)
+            assert is_english(words, certainty) == (text == ENGLISH)
+            words.append(rng.choice(["1,200", "7", ",", "(", "%"]))
 
 
-def test_what_is_no_word_is_its_own_stem():
-    forms = ["", "1,200", ",", "\ud800", "running" * 100]
-    assert stem(forms) == forms
+@pytest.mark.parametrize("text", ["Bridge closes after lorry crash", f"{ENGLISH} by Газпром"])
+def test_a_doubtful_text_is_probably_english_but_not_surely(text):
+    assert is_english(text.split(), PROBABLY)
+    assert not is_english(forms(text), SURELY)
 
 
-def test_inflections_share_a_term_and_stop_words_and_symbols_have_none():
-    the, rivers, comma, river, and_, first, second = terms_of("The rivers, river и реками реки")
-    assert the == comma == and_ == -1
-    assert 0 <= rivers == river != first == second >= 0
-
-
-def test_chinese_terms_are_pairs_of_characters_that_stop_words_break():
-    terms = terms_of("大河的河大，大河，河")
-    assert [term >= 0 for term in terms] == [1, 0, 0, 1, 0, 0, 1, 0, 0, 1]
-    assert terms[0] == terms[6]
-    assert len({terms[0], terms[3], terms[9]}) == 3
-
-
-def test_no_pair_of_characters_spans_two_texts():
-    first, second, alone = terms_of("大", "河", "大")
-    assert first == alone != second >= 0
+def test_a_text_is_readable_from_the_given_share_of_known_tokens():
+    assert is_readable([8, 9, 10, 0], [10, 10, 10, 0], 0.9).tolist() == [False, True, True, True]

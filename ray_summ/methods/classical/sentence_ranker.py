@@ -14,7 +14,7 @@ from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
-from ray_summ.text.language import BACK_REFERENCES
+from ray_summ.text.stop_words import BACK_REFERENCES
 
 Line = Sequence[Span]
 """What a summary keeps of one sentence."""

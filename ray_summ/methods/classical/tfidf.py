@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from ray_summ.arrays import Bools, Floats, Ints, owners, places
 from ray_summ.text import Documents
-from ray_summ.text.language import stem_ids, term_ids
+from ray_summ.text.stems import stem_ids, term_ids
 from ray_summ.text.tokens import tokenize
 
 # How far a match with the query reaches, in sentences: answers seldom repeat the question's words.

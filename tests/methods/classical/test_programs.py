@@ -12,7 +12,8 @@ from ray_summ.methods.classical.programs.concepts import cover, find_concepts
 from ray_summ.methods.classical.programs.deletion import shrink, squeeze
 from ray_summ.methods.classical.programs.trees import divide
 from ray_summ.text import Budget
-from ray_summ.text.language import STOP_WORDS, stem
+from ray_summ.text.stems import stem
+from ray_summ.text.stop_words import STOP_WORDS
 from tests.methods.classical.samples import random_text, subsets, vectors_of
 
 NODES = 10_000

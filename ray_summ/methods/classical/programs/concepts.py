@@ -10,7 +10,7 @@ from ray_summ.methods.classical.programs.trees import Parts
 from ray_summ.methods.classical.tfidf import Vectors, renumber
 from ray_summ.text import Budget
 from ray_summ.text.characters import IDEOGRAPH
-from ray_summ.text.language import pair_ids
+from ray_summ.text.stems import pair_ids
 
 # Breaks ties against words that cover nothing new.
 _WORD_COST = 1e-4

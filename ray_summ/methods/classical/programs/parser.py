@@ -11,7 +11,7 @@ from ray_summ.grounding.parse_cuts import find_cuts
 from ray_summ.methods.classical.programs.trees import Parts, divide
 from ray_summ.text import Documents
 from ray_summ.text.documents import Span
-from ray_summ.text.language import is_english
+from ray_summ.text.language import SURELY, is_english
 
 if TYPE_CHECKING:  # spaCy imports torch, which checking a method's settings must not.
     from spacy.language import Language
@@ -53,7 +53,7 @@ def _readable(documents: Documents, sentence: int) -> bool:
         0 < last - first <= MAX_TOKENS
         and documents.ends[last - 1] - documents.starts[first] <= 20 * MAX_TOKENS
         and not documents.quoted[sentence]
-        and is_english(documents.forms_between(first, last))
+        and is_english(documents.forms_between(first, last), SURELY)
     )
 
 

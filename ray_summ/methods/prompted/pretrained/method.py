@@ -23,10 +23,11 @@ from ray_summ.nn.weights import load_model
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary
 from ray_summ.text import Budget, Documents
+from ray_summ.text.language import is_readable
 
 _USUAL_WINDOW = 512
-# The share of a text's tokens that may be unknown. With more, as T5 has in Russian, it garbles.
-_MOST_UNKNOWN = 0.1
+# The share of a text's pieces that must be known. With fewer, as T5 has in Russian, it garbles.
+_KNOWN_PIECE_SHARE = 0.9
 
 
 class Pretrained(Summarizer[PretrainedSettings]):
@@ -58,8 +59,7 @@ class Pretrained(Summarizer[PretrainedSettings]):
     @one_thread()
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         texts = condense(documents, self.selector, self._count, self.room)
-        unknown = self.tokenizer.unk_token_id
-        readable = [row.count(unknown) <= _MOST_UNKNOWN * len(row) for row in self._encode(texts)]
+        readable = self._readable(texts)
         results = iter(self.generate(list(compress(texts, readable))) if any(readable) else [])
         generated = [next(results) if known else ("", True) for known in readable]
         summaries = write(documents, generated, Budget.of(self.settings), self.name)
@@ -87,6 +87,11 @@ class Pretrained(Summarizer[PretrainedSettings]):
             )
             for _, ids in sorted(results.items())
         ]
+
+    def _readable(self, texts: list[str]) -> list[bool]:
+        rows, unknown = self._encode(texts), self.tokenizer.unk_token_id
+        known = [len(row) - row.count(unknown) for row in rows]
+        return is_readable(known, list(map(len, rows)), _KNOWN_PIECE_SHARE).tolist()
 
     def _run(self, batches: list[Rows]) -> list[Rows]:
         """Each thread takes whole batches, so that none waits for another."""
