@@ -12,6 +12,7 @@ import numpy as np
 from ray_summ.arrays import Bools, Ints, next_marked, owners
 from ray_summ.grounding.layout import Layout
 from ray_summ.text import Documents, english
+from ray_summ.text.line_labels import DISCLAIMER, find_labels
 from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
 from ray_summ.text.tokens import words
 
@@ -28,7 +29,7 @@ _REFUTING = words("untrue false wrong nonsense myth lie lies hoax fabricated")
 _IFS = words("if unless")
 _POINTERS = words("none that this these it so such")
 _COPULAS = words("is was are were 's")
-_LONGEST_LABEL, _LONGEST_VERDICT = 6, 16
+_LONGEST_VERDICT = 16
 # A longer paragraph may be a text that has lost its line breaks: a frame in it governs less.
 _LONGEST_PARAGRAPH = 8
 
@@ -61,12 +62,13 @@ class _Frames:
         return chain(self._under_labels(), self._introduced(), self._beside_verdicts())
 
     def _under_labels(self) -> Iterator[Scope]:
-        layout = self._layout
+        layout, bounds = self._layout, self._documents.sentence_tokens
         for at, line in self._read(self._titles & ~layout.questions, _DOUBTS | _BANS | _IFS):
             if _disowns(line) or _letters(line)[0] in _IFS:
                 yield at + 1, self._section_end(at)
-        for at, line in self._read(layout.opens_line & ~self._titles, _DOUBTS):
-            if ":" in line[:_LONGEST_LABEL] and _disowns(line[: line.index(":")]):
+        labelled, ends = find_labels(self._documents, bounds[:-1], bounds[1:], DISCLAIMER)
+        for at, line in self._read(labelled & layout.opens_line & ~self._titles, _DOUBTS):
+            if _disowns(line[: ends[at] - bounds[at]]):
                 yield at, self._line_end(at)
 
     def _introduced(self) -> Iterator[Scope]:

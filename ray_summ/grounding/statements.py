@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
+from ray_summ.arrays import Bools, Ints, owners, sums
 from ray_summ.grounding.frames import framed
 from ray_summ.grounding.layout import Layout
 from ray_summ.text import Budget, Documents, english
+from ray_summ.text.line_labels import CAPTION, find_labels
 from ray_summ.text.ngrams import Ngrams
 from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
 from ray_summ.text.tokens import words
 
 _LEAST_WORDS = 5
-_LONGEST_LABEL = 10
 _PAGE_TALK = ("click here", "scroll down", "we use cookies", "this site uses cookies")
 _LONGEST_SUBJECT = 12
 _POSITIONS = words("left right centre center above below")
@@ -52,12 +52,12 @@ def _captions(documents: Documents) -> Bools:
     A text full of them is a transcript.
     """
     firsts, bounds = documents.sentence_tokens[:-1], documents.text_sentences
-    ends = next_marked(documents.among({":"}), firsts)
-    near = ends < np.minimum(firsts + _LONGEST_LABEL, documents.sentence_tokens[1:])
-    speaker = (documents.speaker_words > 0) & ~documents.small()[ends - 1]
-    labelled = near & documents.capital[firsts] & ~speaker
-    for sentence in np.flatnonzero(labelled & (ends > firsts + 1)):
-        label = documents.forms_between(firsts[sentence], ends[sentence])
+    labelled, ends = find_labels(documents, firsts, documents.sentence_tokens[1:], CAPTION)
+    last_words = ends - 2
+    speaker = (documents.speaker_words > 0) & ~documents.small()[last_words]
+    labelled &= documents.capital[firsts] & ~speaker
+    for sentence in np.flatnonzero(labelled & (last_words > firsts)):
+        label = documents.forms_between(firsts[sentence], last_words[sentence] + 1)
         labelled[sentence] = not any(map(english.may_be_finite, label))
     return labelled & _exceptional(labelled, bounds)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
+from ray_summ.arrays import Bools, Ints, owners, sums
 from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
+from ray_summ.text.line_labels import NEW_TURN, find_labels
 from ray_summ.text.quotations import QUOTES, find_quotations
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
 
@@ -123,12 +124,10 @@ def _is_initial(tokens: Tokens, at: int) -> bool:
 
 
 def _labelled_lines(tokens: Tokens, gaps: Ints) -> Bools:
-    """The first token of each line that has a colon in its first words, as a speaker's has."""
+    """The first token of each line that opens on a short label, as a speaker's does."""
     lines = np.flatnonzero(gaps >= NEW_LINE)
-    in_address = np.roll(tokens.among({"/"}), -1)
-    colons = tokens.among({":"}) & ~in_address
-    labelled, at = np.zeros(len(gaps), bool), lines[:-1]
-    labelled[at] = next_marked(colons, at) < np.minimum(at + 4, lines[1:])
+    labelled = np.zeros(len(gaps), bool)
+    labelled[lines[:-1]] = find_labels(tokens, lines[:-1], lines[1:], NEW_TURN).found
     return labelled
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Ints, next_marked, owners, sums
+from ray_summ.arrays import Ints, owners, sums
 from ray_summ.text.characters import LETTER
 from ray_summ.text.english import may_be_finite
-from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
+from ray_summ.text.line_labels import SPEAKER, find_labels
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, Tokens, words
 
-_LONGEST_LABEL = 24
 # Beside its capitals and brackets, a label has at most this many words, as "Ann de la Rue" has.
 _SMALL_WORDS = 2
 # A dialogue has at least this many turns by speakers who speak twice.
@@ -34,14 +34,12 @@ def find_speakers(tokens: Tokens, sentence_tokens: Ints) -> Ints:
     labels = np.stack([firsts, firsts])
     lines = np.flatnonzero(tokens.gaps[firsts] >= NEW_LINE)
     starts = firsts[lines]
-    spaced = np.append(tokens.gaps[1:] > TOUCHING, True)
-    ends = next_marked(tokens.among({":"}) & spaced, starts) + 1
-    near = (ends <= sentence_tokens[lines + 1]) & (ends - starts <= _LONGEST_LABEL)
+    labelled, ends = find_labels(tokens, starts, sentence_tokens[lines + 1], SPEAKER)
     bounds = np.searchsorted(starts, tokens.text_tokens)
-    for text in np.flatnonzero(sums(near, bounds) >= _LEAST_TURNS):
+    for text in np.flatnonzero(sums(labelled, bounds) >= _LEAST_TURNS):
         own = slice(*bounds[text : text + 2])
-        rows = np.stack([starts[own], ends[own], near[own], tokens.gaps[starts[own]]], 1).tolist()
-        turns = _turns([_Line.of(tokens, *row) for row in rows])
+        rows = np.stack([starts[own], ends[own], labelled[own], tokens.gaps[starts[own]]], 1)
+        turns = _turns([_Line.of(tokens, *row) for row in rows.tolist()])
         edges = np.searchsorted(firsts, np.append(starts[own], tokens.text_tokens[text + 1]))
         turn = np.array(turns)[owners(edges)]
         spoken = np.flatnonzero(turn >= 0)
