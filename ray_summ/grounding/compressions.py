@@ -91,12 +91,14 @@ class Compressor:
         sizes = documents.sentence_tokens[sentences + 1] - firsts
         at = ranges(firsts, sizes)
         tokens, names = self._forms[documents.ids[at]].tolist(), self._names[at].tolist()
-        free, spaced = (~documents.in_quotes[at]).tolist(), (documents.gaps[at] > TOUCHING).tolist()
+        quoted, spaced = documents.in_quotes[at].tolist(), (documents.gaps[at] > TOUCHING).tolist()
         capital, could_stop = documents.capital[at].tolist(), self._could_stop[at].tolist()
         bounds, stops = bounds_of(sizes).tolist(), (self._stops[sentences] - firsts).tolist()
         for own, stop in zip(map(slice, bounds, bounds[1:]), stops, strict=True):
             yield (
-                Sentence(tokens[own], free[own], spaced[own], capital[own], could_stop[own], stop),
+                Sentence(
+                    tokens[own], quoted[own], spaced[own], capital[own], could_stop[own], stop
+                ),
                 names[own],
             )
 

@@ -10,30 +10,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from ray_summ.grounding.legal_cuts import GUARDS, cut_points
 from ray_summ.text import english
 from ray_summ.text.tokens import words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
-_NEGATIONS = english.NEGATIONS | {"n’t"}
-_CONDITIONS = english.CONDITIONS | words(
-    "excludes only subject conditional otherwise least adjusted compared measured"
+# spaCy leaves the apostrophe of "n’t" as it is. The rest mark a condition on a figure or a claim.
+_QUALIFIERS = words("n’t excludes subject conditional otherwise least adjusted compared measured")
+_GUARDS = GUARDS.extended(
+    protected=_QUALIFIERS
+    | words("likely unconfirmed rumoured rumored citing quoting claiming saying"),
+    limiting=_QUALIFIERS
+    | words("all each any few little enough respectively both or same stopped"),
 )
-_HEDGES = english.HEDGES | words(
-    "alleged likely unconfirmed rumoured rumored according citing quoting claim claims claimed "
-    "claiming believe believes believed said says say saying told"
-)
-_SAYING = words("said says added told announced reported confirmed revealed")
-# No cut holds one of these: it may bear on the rest of the sentence.
-_GUARDED = _NEGATIONS | _CONDITIONS | _HEDGES
-# Under one of these a modifier narrows the claim, so that to drop it claims more.
-_NARROWED = (_NEGATIONS | _CONDITIONS) | words(
-    "all every each any few little always ever first second third than too enough respectively "
-    "both either or same failed refused stopped"
-)
-_NARROWED_TAGS = words("MD JJS RBS JJR RBR")
+# Modals, superlatives and comparatives limit a claim too.
+_LIMITING_TAGS = words("MD JJS RBS JJR RBR")
 
+_SAYING = words("said says added told announced reported confirmed revealed")
 _RELATIVES = english.RELATIVES | {"where"}
 _OPENERS = words("however meanwhile moreover furthermore nevertheless nonetheless indeed also")
 _FILLERS = words("also very really actually extremely hugely indeed")
@@ -60,16 +55,17 @@ def find_cuts(sentence: Doc) -> list[range]:
     if len(roots) > 1 or not _is_clause(roots[0]) or stop.text != "." or depths[-1]:
         return []
     found = [*_opener(sentence), *_brackets(sentence), *_dashes(sentence)]
-    plain = not any(t.lower_ in _NARROWED or t.tag_ in _NARROWED_TAGS for t in sentence)
+    limited = _GUARDS.limits_claim(token.lower_ for token in sentence)
+    plain = not (limited or any(token.tag_ in _LIMITING_TAGS for token in sentence))
     for token in sentence:
         found += _aside(token)
         found += _trailing(token, plain)
         if plain:
             found += _modifier(token)
+    points = set(cut_points(depths, 0, stop.i + 1))
     cuts: list[range] = []
     for cut in sorted(dict.fromkeys(found), key=len, reverse=True):
-        # A quotation stays word for word, or goes whole.
-        outside = cut.stop <= stop.i and depths[cut.start] == depths[cut.stop] == 0
+        outside = cut.start in points and cut.stop in points
         if outside and _detaches(sentence, cut) and not any(_cross(cut, other) for other in cuts):
             cuts.append(cut)
     return cuts
@@ -222,7 +218,9 @@ def _detaches(sentence: Doc, cut: range) -> bool:
     """Whether nothing that stays depends on the cut, and the words either side stay apart."""
     inside = sentence[cut.start : cut.stop]
     following = sentence[cut.stop]
-    if any(word.lower_ in _GUARDED or word.dep_ == "ROOT" for word in inside):
+    if not _GUARDS.may_drop(word.lower_ for word in inside):
+        return False
+    if any(word.dep_ == "ROOT" for word in inside):
         return False
     if any(word.head.i in cut and word.i not in cut and not word.is_punct for word in sentence):
         return False

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from ray_summ.grounding.legal_cuts import GUARDS, cut_points
 from ray_summ.text import english
 from ray_summ.text.sentences import BULLETS
 from ray_summ.text.tokens import words
@@ -32,15 +33,19 @@ _NOT_GERUNDS = words(
     "according during nothing something anything everything morning evening king spring thing "
     "including beijing"
 )
-_HEDGES = english.HEDGES | words("only or other subject save apart")
 # In a rule, as in "The tenant may sublet, with the owner's consent", a tail is a condition.
 _RULE_MODALS = words("may must shall should")
 _RETRACTIONS = words("proved turned false untrue wrong retracted overturned quashed withdrawn")
 _OCCASIONS = words("time times point period era age stage occasion occasions")
 _NAMING = words("voted named elected appointed crowned declared considered rated ranked hailed")
 _PRONOUNS = words("he she it they")
-_SCOPED = english.NEGATIONS | english.MODALS | english.CONDITIONS | english.COMPARISONS
 _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where and but with")
+
+# With no parse to show what a word does, any word that could report, except or compare counts.
+_GUARDS = GUARDS.extended(
+    protected=english.SAYING | words("or other save apart"),
+    limiting=english.MODALS | english.COMPARISONS,
+)
 
 
 @dataclass(frozen=True)
@@ -48,8 +53,8 @@ class Sentence:
     """Lists have one entry a token."""
 
     tokens: Sequence[str]
-    free: Sequence[bool]
-    """The token lies outside quotations."""
+    quoted: Sequence[bool]
+    """The token lies in a quotation or is one of its marks."""
     spaced: Sequence[bool]
     capital: Sequence[bool]
     could_stop: Sequence[float]
@@ -104,23 +109,26 @@ def find_cuts(sentence: Sentence, start: int) -> Cuts:
     """The cuts that lie after `start`."""
     tokens = sentence.tokens
     brackets = list(_brackets(sentence, start))
-    hidden = {at for left, right in brackets for at in range(left, right)}
-    marks = [at for at in range(start, sentence.stop) if sentence.free[at] and at not in hidden]
-    commas = [at for at in marks if tokens[at] == ","]
-    dashes = [at for at in marks if tokens[at] in ("—", "-") and _is_dash(sentence, at)]
+    enclosed = list(sentence.quoted)
+    for left, right in brackets:
+        enclosed[left:right] = [True] * (right - left)
+    points = cut_points(enclosed, start, sentence.stop)
+    commas = [at for at in points if tokens[at] == ","]
+    dashes = [at for at in points if tokens[at] in ("—", "-") and _is_dash(sentence, at)]
 
     asides = [span for span in brackets if _is_remark(sentence, *span)]
-    enclosed = []
+    set_off = []
     if len(dashes) == 2:
-        if tokens[dashes[0] + 1] not in ("and", "but") and _is_plain(tokens[dashes[0] : dashes[1]]):
-            enclosed.append((dashes[0], dashes[1] + 1))
+        left, right = dashes
+        if tokens[left + 1] not in ("and", "but") and _GUARDS.may_drop(tokens[left:right]):
+            set_off.append((left, right + 1))
     elif commas and not dashes:
-        enclosed.extend(_after_subject(sentence, start, commas))
-    if enclosed:
-        left, right = enclosed[0]
-        asides = sorted([*(span for span in asides if not left < span[0] < right), *enclosed])
-        marks = [at for at in marks if not left <= at < right]
-    tails = _tails(sentence, marks, commas, dashes) if enclosed or len(dashes) < 2 else ()
+        set_off.extend(_after_subject(sentence, start, commas))
+    if set_off:
+        left, right = set_off[0]
+        asides = sorted([*(span for span in asides if not left < span[0] < right), *set_off])
+        points = [at for at in points if not left <= at < right]
+    tails = _tails(sentence, points, commas, dashes) if set_off or len(dashes) < 2 else ()
     return Cuts(asides, list(tails))
 
 
@@ -142,16 +150,8 @@ def _is_remark(sentence: Sentence, left: int, right: int) -> bool:
     inner = sentence.tokens[left + 1 : right - 1]
     label = len(inner) == 1 and len(inner[0]) <= 3 and not inner[0].isdecimal()
     label |= len(inner) == 1 and (len(inner[0]) == 1 or sentence.capital[left + 1])
-    attached = left == 0 or not sentence.spaced[left] or not sentence.free[left]
-    return not (label or attached) and _is_plain(inner)
-
-
-def _is_plain(tokens: Sequence[str]) -> bool:
-    """Whether an aside leaves the claim around it as it is."""
-    return all(
-        group.isdisjoint(tokens)
-        for group in (english.NEGATIONS, english.CONDITIONS, english.SAYING, _HEDGES)
-    )
+    attached = left == 0 or not sentence.spaced[left] or sentence.quoted[left]
+    return not (label or attached) and _GUARDS.may_drop(inner)
 
 
 def _is_dash(sentence: Sentence, at: int) -> bool:
@@ -170,7 +170,7 @@ def _after_subject(sentence: Sentence, start: int, commas: list[int]) -> Iterato
     subject, opener = tokens[start:left], tokens[left + 1]
     if not subject or subject[0] in english.SUBORDINATORS or subject[0] in english.PREPOSITIONS:
         return
-    if subject[0].endswith(("ing", "ly")) or not all(sentence.free[start:left]):
+    if subject[0].endswith(("ing", "ly")) or any(sentence.quoted[start:left]):
         return
     if any(map(english.may_be_finite, subject)) or subject[-1] in english.CALENDAR:
         return
@@ -183,19 +183,19 @@ def _after_subject(sentence: Sentence, start: int, commas: list[int]) -> Iterato
     # In "Prices, the bank said, will rise" the aside is the claim's source.
     own_clause = opener in english.RELATIVES and tokens[right - 1] not in english.SAYING
     listed = any(tokens[at + 1] in ("and", "or") for at in commas if left <= at < right)
-    if not listed and (own_clause or _is_plain(tokens[left:right])):
+    if not listed and (own_clause or _GUARDS.may_drop(tokens[left:right])):
         yield left, right + 1
 
 
 def _tails(
-    sentence: Sentence, marks: list[int], commas: list[int], dashes: list[int]
+    sentence: Sentence, points: list[int], commas: list[int], dashes: list[int]
 ) -> Iterator[Range]:
-    """Trailing clauses. `marks` are the main clause's tokens that lie outside quotations."""
+    """Trailing clauses. `points` are the main clause's tokens at which a cut may start."""
     tokens = sentence.tokens
-    if not sentence.free[sentence.stop]:
+    if sentence.quoted[sentence.stop]:
         return
     end = _attribution(sentence, commas)
-    for count, at in enumerate(marks):
+    for count, at in enumerate(points):
         token = tokens[at]
         if token not in _TAIL_MARKS and at not in dashes:
             continue
@@ -203,7 +203,7 @@ def _tails(
             continue
         if sentence.could_stop[at - 1] < _STOP_AT_COMMA or tokens[at - 1] in _SEPARATORS:
             continue
-        kept, tail = [tokens[mark] for mark in marks[:count]], tokens[at:end]
+        kept, tail = [tokens[point] for point in points[:count]], tokens[at:end]
         if not _is_clause(kept) or not english.CONDITIONS.isdisjoint([*kept[1:], *tail]):
             continue
         if ";" in kept and ";" in tail:  # The middle of a list.
@@ -294,7 +294,7 @@ def _has_own_verb(tail: Sequence[str]) -> bool:
 def _detaches_in_clause(kept: list[str], tail: Sequence[str]) -> bool:
     """With no comma, only a circumstance of a plain past event or a second predicate can go."""
     opener, following = tail[0], tail[1]
-    if not _SCOPED.isdisjoint(kept) or kept[-1] in english.TIME_UNITS:
+    if _GUARDS.limits_claim(kept) or kept[-1] in english.TIME_UNITS:
         return False
     if opener == "ahead" and following != "of":  # "..., leaving them 2-1 ahead at the break."
         return False

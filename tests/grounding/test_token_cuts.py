@@ -1,5 +1,6 @@
 """The sentences are model-written. Square brackets mark what may go."""
 
+import random
 import re
 
 import pytest
@@ -12,7 +13,7 @@ from ray_summ.text import parse
 def sentence_of(text, could_stop=1.0):
     documents = parse([text])
     size = len(documents.ids)
-    fields = (~documents.in_quotes, documents.gaps > 0, documents.capital)
+    fields = (documents.in_quotes, documents.gaps > 0, documents.capital)
     tokens = documents.forms_between(0, size)
     return documents, Sentence(tokens, *(f.tolist() for f in fields), [could_stop] * size, size - 1)
 
@@ -142,3 +143,19 @@ def test_we_is_the_author_unless_the_text_reports_speech():
     tokens, names = ["we", "will", "fight", "on", "."], [False] * 5
     assert needs(tokens, names) == Needs.NOTHING
     assert needs(tokens, names, reports_speech=True) == Needs.PREVIOUS
+
+
+def test_no_cut_of_a_random_sentence_breaks_a_guard():
+    rng, made = random.Random(0), 0
+    asides = ["", "", " (the last one)", " (not for long)", ", who lives in Leeds,", " - a man -"]
+    tails = [", forcing a detour", " after a lorry struck it", " if it rains, as it may"]
+    tails += [' and called it "a ruin, which was too kind"', " (in May, after a long debate)"]
+    for _ in range(300):
+        ending = "".join(rng.sample(tails, 2))
+        text = f"The mayor{rng.choice(asides)} closed the old bridge on Monday{ending}."
+        for cut in detachable(text):
+            made += 1
+            assert cut.count('"') % 2 == 0, (text, cut)
+            assert cut.count("(") == cut.count(")"), (text, cut)
+            assert not {"not", "if"} & set(re.findall(r"\w+", cut)), (text, cut)
+    assert made > 200
