@@ -113,10 +113,10 @@ def _first_lines(summary: str, max_words: int) -> str:
 
 @cache
 def _pretrained(model: str, **settings: Any) -> Summarize:
-    from ray_summ.methods.prompted.attribution import write
+    from ray_summ.methods.prompted.postprocessing import to_summaries
 
     peer: Any = ray_summ.load("pretrained", model, engine="ctranslate2", num_beams=4, **settings)
     if "input_tokens" in settings:
         return peer.summarize
     budget = Budget(settings["max_words"])
-    return lambda texts: write(parse(texts), peer.generate(texts), budget, model)
+    return lambda texts: to_summaries(parse(texts), peer.generate(texts), budget, model)

@@ -38,7 +38,7 @@ class Explanation:
 def assemble(source: str, sentences: Iterable[Sequence[Span]], method: str) -> Summary:
     """A summary from sentences, each given as the spans of the source that it keeps, in order.
 
-    Lines of one turn start at the same label, which only the first keeps.
+    Consecutive sentences of one speaker's turn share a label, which is written only once.
     """
     kept, label = [], None
     for spans in sentences:
@@ -63,7 +63,7 @@ def join_spans(source: str, spans: Sequence[Span]) -> str:
 
 
 def tidy_line(line: str, source: str) -> str:
-    """Unwraps a sentence, and gives it a capital."""
+    """Removes a sentence's line breaks, and gives it a capital."""
     if not line.isprintable():
         line = _LINE_BREAK.sub(" ", line)
     # A sentence that lost its opening words starts with a capital, unless the source has none

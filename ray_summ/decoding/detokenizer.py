@@ -1,4 +1,4 @@
-"""Turns a generator's folded words into text, with the case and spacing of their source."""
+"""Turns a generator's lower-case tokens into text, with the case and spacing of their source."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ Sentence = list[_Word]
 
 
 class Detokenizer:
-    """For one text of a batch."""
+    """Writes summaries of one text of a batch."""
 
     def __init__(self, documents: Documents, row: int) -> None:
         self.documents, self.text = documents, documents.texts[row]

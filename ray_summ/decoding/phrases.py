@@ -1,4 +1,4 @@
-"""A content selector's likeliest words, as phrases."""
+"""A summary of phrases: the words that a content selector finds likeliest, with no decoder."""
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise

@@ -1,4 +1,4 @@
-"""Rules for a search whose actions are words."""
+"""Masks and penalties for a beam search whose actions are words."""
 
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ class KnownWordsOnly(NamedTuple):
 
 
 class MinimumLength(NamedTuple):
+    """A hypothesis may not end before it has taken so many actions."""
+
     actions: int
 
     def apply(self, step: Step, beam: Beam) -> None:
@@ -40,7 +42,7 @@ class BlockTrigrams(NamedTuple):
 
 
 class CoveragePenalty(NamedTuple):
-    """Gehrmann et al.'s cp, charged as it grows."""
+    """Penalizes a source word's total attention above 1 (Gehrmann et al. 2018), step by step."""
 
     weight: float
 
@@ -54,7 +56,10 @@ class CoveragePenalty(NamedTuple):
 
 
 class MaximumLength(NamedTuple):
-    """A headline is one sentence, so it must end in time: there is no earlier one to keep."""
+    """Forces the end after so many actions.
+
+    A sentence that the search cuts off is dropped, which would leave a headline empty.
+    """
 
     actions: int
 

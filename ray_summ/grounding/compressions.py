@@ -1,4 +1,4 @@
-"""The ways to write a sentence, whole or shortened, and what each needs before it."""
+"""The compressions of a sentence: the ways to write it, whole or after legal cuts."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ray_summ.arrays import Bools, Floats, Ints, bounds_of, ranges, sums
-from ray_summ.grounding.context import Needs, has_pointer, needs, opens_on_empty_it
-from ray_summ.grounding.token_cuts import Range, Sentence, find_cuts, opening
+from ray_summ.grounding.anaphora import Antecedent, antecedent_of, has_anaphor, opens_on_dummy_it
+from ray_summ.grounding.token_cuts import Range, Sentence, find_cuts, skip_opener
 from ray_summ.text import Documents, english
 from ray_summ.text.ngrams import Ngrams
 from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
@@ -23,16 +23,17 @@ class Compression(NamedTuple):
 
     text: int
     slot: int
-    """The sentence's column in `Candidates.sentences`."""
+    """The sentence's place among its text's candidates."""
     kept: list[Range]
     """Tokens, numbered through the batch."""
-    needs: Needs
+    antecedent: Antecedent
+    """Where the sentence that it refers back to lies."""
     cut_short: bool
     """It has lost a trailing clause, and with it perhaps what the next sentence refers to."""
 
 
 class Compressor:
-    """Applies the rules to the few sentences that are asked for, once each."""
+    """Finds the cuts and antecedents of candidate sentences, each only once and on demand."""
 
     def __init__(
         self,
@@ -43,25 +44,28 @@ class Compressor:
         leads: Ints,
         shorten: bool,
     ) -> None:
-        """`could_stop` is each token's probability that its sentence could end after it."""
+        """`could_stop` is each token's probability that its sentence could end after it.
+
+        `stops` is each sentence's closing punctuation, and `leads` each text's lead sentence.
+        """
         self._documents, self._could_stop, self._stops = documents, could_stop, stops
         self._leads, self._shorten = leads, shorten
         self._forms, self._names = np.array(documents.forms, object), _names(documents, ngrams)
         bounds = documents.text_tokens
         self._speech = sums(documents.in_quotes, bounds) > _QUOTED_SHARE * np.diff(bounds)
-        self._read: dict[int, tuple[Sentence, int, int, Needs]] = {}
-        """A sentence, its first token in the batch, where its opening ends, and its need."""
+        self._analysed: dict[int, tuple[Sentence, int, int, Antecedent]] = {}
+        """A sentence, its first token in the batch, where its opener ends, and its antecedent."""
 
     def reachable(self, sentences: Ints, real: Bools) -> Bools:
-        """(B, S) those that stand alone, or lean on another that the search can take."""
+        """(B, S) the sentences that need no antecedent, or have one that is reachable too."""
         chosen, texts = sentences[real], real.nonzero()[0]
-        new = ~np.isin(chosen, list(self._read))
-        self._read_all(chosen[new], texts[new])
+        new = ~np.isin(chosen, list(self._analysed))
+        self._analyse(chosen[new], texts[new])
         latest: dict[int, int] = {}
         found = []
         for text, sentence in zip(texts.tolist(), chosen.tolist(), strict=True):
-            need = self._read[sentence][-1]
-            found.append(not need or (text in latest and sentence - latest[text] <= need))
+            reach = self._analysed[sentence][-1]
+            found.append(not reach or (text in latest and sentence - latest[text] <= reach))
             if found[-1]:
                 latest[text] = sentence
         live = real.copy()
@@ -69,20 +73,21 @@ class Compressor:
         return live
 
     def compressions(self, text: int, slot: int, number: int) -> Iterator[Compression]:
-        sentence, first, start, need = self._read[number]
+        sentence, first, start, antecedent = self._analysed[number]
         for kept, cut in _compressions(sentence, start, self._shorten):
-            yield Compression(text, slot, [(first + a, first + b) for a, b in kept], need, cut)
+            in_batch = [(first + a, first + b) for a, b in kept]
+            yield Compression(text, slot, in_batch, antecedent, cut)
 
-    def _read_all(self, sentences: Ints, texts: Ints) -> None:
+    def _analyse(self, sentences: Ints, texts: Ints) -> None:
         documents, leads = self._documents, self._leads[texts]
         firsts = documents.statement_starts[sentences]
         headed = leads > documents.text_sentences[texts]
         rows = np.stack([sentences, firsts, sentences - leads, self._speech[texts], headed], 1)
         for row, (sentence, names) in zip(rows.tolist(), self._as_lists(sentences), strict=True):
             number, first, place, speech, under_heading = row
-            start = opening(sentence, near_top=place < 3) if self._shorten else 0
-            need = _need(sentence, names, start, place, speech, under_heading)
-            self._read[number] = sentence, first, start, need
+            start = skip_opener(sentence, near_top=place < 3) if self._shorten else 0
+            antecedent = _antecedent(sentence, names, start, place, speech, under_heading)
+            self._analysed[number] = sentence, first, start, antecedent
 
     def _as_lists(self, sentences: Ints) -> Iterator[tuple[Sentence, list[bool]]]:
         """Sentences and their names as Python lists, which the rules read faster than arrays."""
@@ -103,22 +108,23 @@ class Compressor:
             )
 
 
-def _need(
+def _antecedent(
     sentence: Sentence, names: list[bool], start: int, place: int, speech: bool, headed: bool
-) -> Needs:
-    """`place` counts from the lead, which has only a heading to lean on, if the text has one."""
+) -> Antecedent:
+    """`place` counts from the lead, which can refer back only to a heading."""
     tokens, names = sentence.tokens[start:], names[start:]
     if not place:
-        leans = headed and has_pointer(tokens, names) and not opens_on_empty_it(tokens)
-        return Needs.PREVIOUS if leans else Needs.NOTHING
-    joined = start and sentence.tokens[0] in english.JOINERS
-    return needs(tokens, names, speech) or (Needs.ANY_EARLIER if joined else Needs.NOTHING)
+        anaphoric = headed and has_anaphor(tokens, names) and not opens_on_dummy_it(tokens)
+        return Antecedent.PREVIOUS if anaphoric else Antecedent.NONE
+    joined = start and sentence.tokens[0] in english.DISCOURSE_MARKERS
+    otherwise = Antecedent.ANY_EARLIER if joined else Antecedent.NONE
+    return antecedent_of(tokens, names, speech) or otherwise
 
 
 def _compressions(
     sentence: Sentence, start: int, shorten: bool
 ) -> Iterator[tuple[list[Range], bool]]:
-    """What each keeps, and whether it is cut short."""
+    """The token ranges that each compression keeps, and whether it lost a trailing clause."""
     size = len(sentence.tokens)
     yield [(start, size)], False
     if not shorten or size > _LONGEST_TO_CUT:

@@ -20,7 +20,7 @@ class Layout:
         firsts, ends = documents.sentence_tokens[:-1], documents.sentence_tokens[1:]
         gaps = np.append(documents.gaps, NEW_PARAGRAPH)
         self.stops = _stops(documents)
-        """The token of its last stop; its end if it does not close on one."""
+        """The token of its closing full stop or the like; its end if it has none."""
         asks = documents.among({"?", "？"}).take(self.stops, mode="clip")
         self.questions = asks & (self.stops < ends)
         self.bylines = _bylines(documents)

@@ -1,8 +1,8 @@
-"""Which runs of a parsed English sentence can go and leave it grammatical and true.
+"""Proposes cuts from a dependency parse, for `compress` and `extract-compress`.
 
-Clarke and Lapata (2008) list the arcs that tie a word to its head, and let the rest go. That turns
-"a former minister" into "a minister". Here every arc ties, except in the few shapes below.
-Labels are those of spaCy's English models.
+Clarke and Lapata (2008) list the dependencies that must stay, and let any other word go. That turns
+"a former minister" into "a minister". Here every word stays, except in the few patterns below, in
+whose examples square brackets mark the cut. Labels and tags are those of spaCy's English models.
 """
 
 from __future__ import annotations
@@ -28,11 +28,11 @@ _GUARDS = GUARDS.extended(
 # Modals, superlatives and comparatives limit a claim too.
 _LIMITING_TAGS = words("MD JJS RBS JJR RBR")
 
-_SAYING = words("said says added told announced reported confirmed revealed")
+_ASSERTING = words("said says added told announced reported confirmed revealed")
 _RELATIVES = english.RELATIVES | {"where"}
 _OPENERS = words("however meanwhile moreover furthermore nevertheless nonetheless indeed also")
 _FILLERS = words("also very really actually extremely hugely indeed")
-_ORNAMENTS = words(
+_EVALUATIVE_ADJECTIVES = words(
     "huge massive famous stunning dramatic brilliant superb impressive prestigious spectacular "
     "thrilling magnificent stylish lavish hefty whopping"
 )
@@ -151,7 +151,7 @@ def _owns_comma(noun: Token, comma: int) -> Iterator[bool]:
     elif widest.i < widest.head.i:
         if widest.dep_ in ("nsubj", "nsubjpass"):
             # In "Prices fell in Ely, a town, said Lee", it can mistake the speaker.
-            if following.lower_ not in _SAYING or not any(map(_is_finite, noun.doc[: noun.i])):
+            if following.lower_ not in _ASSERTING or not any(map(_is_finite, noun.doc[: noun.i])):
                 yield True
         elif widest.dep_ in ("advcl", "prep", "ccomp"):
             yield False
@@ -190,7 +190,7 @@ def _modifier(token: Token) -> Iterator[range]:
         return
     before, after = sentence[start - 1].lower_, sentence[end].lower_
     if (token.dep_ == "advmod" and token.lower_ in _FILLERS and before != "the") or (
-        token.dep_ == "amod" and token.lower_ in _ORNAMENTS and before in ("a", "an")
+        token.dep_ == "amod" and token.lower_ in _EVALUATIVE_ADJECTIVES and before in ("a", "an")
     ):
         article = "an" if after[0] in "aeio" else "a" if after[0] not in "uh" else None
         if (
@@ -209,7 +209,7 @@ def _modifier(token: Token) -> Iterator[range]:
         and not head.conjuncts
         and any(child.dep_ in ("dobj", "ccomp") for child in head.children)
         # "Shares lost 4% on Monday" is not "Shares lost 4%".
-        and (head.lower_ in _SAYING or not _has_number(sentence))
+        and (head.lower_ in _ASSERTING or not _has_number(sentence))
     ):
         yield range(start, end)
 
@@ -275,7 +275,7 @@ def _is_clause(verb: Token) -> bool:
 
 def _is_asserted(verb: Token) -> bool:
     """The main verb, or that of what someone said; not of what someone denied or hoped."""
-    said = verb.dep_ == "ccomp" and verb.head.dep_ == "ROOT" and verb.head.lower_ in _SAYING
+    said = verb.dep_ == "ccomp" and verb.head.dep_ == "ROOT" and verb.head.lower_ in _ASSERTING
     return _is_clause(verb) and (verb.dep_ == "ROOT" or said)
 
 

@@ -1,6 +1,7 @@
-"""The units that a sentence can lose and stay complete and true.
+"""Proposes cuts from punctuation and word lists, with no parser: asides and trailing clauses.
 
-The rules are cautious: a cut that is missed costs a little ROUGE, and a wrong one costs the truth.
+The default method uses these. The rules are cautious: a missed cut costs a little ROUGE, and a
+wrong one makes the summary false.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,8 @@ from ray_summ.text.tokens import words
 
 Range = tuple[int, int]
 
-# The selector's probability that a sentence could stop, which a cut needs at a comma and elsewhere.
-_STOP_AT_COMMA, _STOP_IN_CLAUSE = 0.01, 0.02
+# A trailing clause goes only where the selector gives the sentence this probability of ending.
+_MIN_STOP_AT_COMMA, _MIN_STOP_IN_CLAUSE = 0.01, 0.02
 _LEAST_KEPT, _LEAST_DROPPED = 6, 4
 
 _ASIDE_OPENERS = english.RELATIVES | english.ARTICLES | words("aged from of pictured formerly")
@@ -43,7 +44,7 @@ _CLAUSE_OPENERS = english.RELATIVES | english.SUBORDINATORS | words("that where 
 
 # With no parse to show what a word does, any word that could report, except or compare counts.
 _GUARDS = GUARDS.extended(
-    protected=english.SAYING | words("or other save apart"),
+    protected=english.REPORTING | words("or other save apart"),
     limiting=english.MODALS | english.COMPARISONS,
 )
 
@@ -65,12 +66,12 @@ class Sentence:
 @dataclass(frozen=True)
 class Cuts:
     asides: list[Range]
-    """Any of them may go."""
+    """Brackets, and phrases between commas or dashes. Any of them may go."""
     tails: list[Range]
-    """One of them may go."""
+    """Trailing clauses. They overlap, so only one of them may go."""
 
 
-def opening(sentence: Sentence, near_top: bool) -> int:
+def skip_opener(sentence: Sentence, near_top: bool) -> int:
     """Where the sentence starts once it has lost a dateline, a bullet or a connective."""
     tokens = sentence.tokens
     start = _dateline(sentence) if near_top else 0
@@ -116,7 +117,7 @@ def find_cuts(sentence: Sentence, start: int) -> Cuts:
     commas = [at for at in points if tokens[at] == ","]
     dashes = [at for at in points if tokens[at] in ("—", "-") and _is_dash(sentence, at)]
 
-    asides = [span for span in brackets if _is_remark(sentence, *span)]
+    asides = [span for span in brackets if _is_parenthetical(sentence, *span)]
     set_off = []
     if len(dashes) == 2:
         left, right = dashes
@@ -145,7 +146,7 @@ def _brackets(sentence: Sentence, start: int) -> Iterator[Range]:
                 yield left, at + 1
 
 
-def _is_remark(sentence: Sentence, left: int, right: int) -> bool:
+def _is_parenthetical(sentence: Sentence, left: int, right: int) -> bool:
     """Not an argument as in f(x), a list's "(ii)", or an abbreviation that is used later."""
     inner = sentence.tokens[left + 1 : right - 1]
     label = len(inner) == 1 and len(inner[0]) <= 3 and not inner[0].isdecimal()
@@ -181,7 +182,7 @@ def _after_subject(sentence: Sentence, start: int, commas: list[int]) -> Iterato
         return
     right = verbs[0]
     # In "Prices, the bank said, will rise" the aside is the claim's source.
-    own_clause = opener in english.RELATIVES and tokens[right - 1] not in english.SAYING
+    own_clause = opener in english.RELATIVES and tokens[right - 1] not in english.REPORTING
     listed = any(tokens[at + 1] in ("and", "or") for at in commas if left <= at < right)
     if not listed and (own_clause or _GUARDS.may_drop(tokens[left:right])):
         yield left, right + 1
@@ -201,7 +202,7 @@ def _tails(
             continue
         if count < _LEAST_KEPT or at > end - _LEAST_DROPPED:
             continue
-        if sentence.could_stop[at - 1] < _STOP_AT_COMMA or tokens[at - 1] in _SEPARATORS:
+        if sentence.could_stop[at - 1] < _MIN_STOP_AT_COMMA or tokens[at - 1] in _SEPARATORS:
             continue
         kept, tail = [tokens[point] for point in points[:count]], tokens[at:end]
         if not _is_clause(kept) or not english.CONDITIONS.isdisjoint([*kept[1:], *tail]):
@@ -211,13 +212,13 @@ def _tails(
         if token == ",":
             detaches = _detaches_at_comma(kept, tail)
         elif token in _BARE_TAIL_OPENERS:
-            sure = sentence.could_stop[at - 1] >= _STOP_IN_CLAUSE
+            sure = sentence.could_stop[at - 1] >= _MIN_STOP_IN_CLAUSE
             detaches = sure and _detaches_in_clause(kept, tail)
         else:
             # A capital after a dash may go on with a title.
             detaches = ":" not in kept and not sentence.capital[at + 1] and _keeps_claim(kept, tail)
         # An unrecognised "..., officials have long suspected" must not go with the tail.
-        if detaches and not (end == sentence.stop and _ends_on_source(tail)):
+        if detaches and not (end == sentence.stop and _ends_on_attribution(tail)):
             yield at, end
 
 
@@ -226,17 +227,17 @@ def _attribution(sentence: Sentence, commas: list[int]) -> int:
     tokens = sentence.tokens
     for comma, end in zip(commas, [*commas[1:], sentence.stop], strict=False):
         part = tokens[comma + 1 : end]
-        if english.SAYING.isdisjoint(part) or part[0] in _CLAUSE_OPENERS:
+        if english.REPORTING.isdisjoint(part) or part[0] in _CLAUSE_OPENERS:
             continue
-        if part[0] in english.SAYING and tuple(part[1:2]) == ("to",):  # ..., said to be large
+        if part[0] in english.REPORTING and tuple(part[1:2]) == ("to",):  # ..., said to be large
             continue
         if any(map(english.may_be_finite, tokens[:comma])) or part[0] == "according":
             return comma
     return sentence.stop
 
 
-def _ends_on_source(tail: Sequence[str]) -> bool:
-    return "according" in tail or not english.SAYING.isdisjoint(tail[-3:])
+def _ends_on_attribution(tail: Sequence[str]) -> bool:
+    return "according" in tail or not english.REPORTING.isdisjoint(tail[-3:])
 
 
 def _is_clause(kept: list[str]) -> bool:
@@ -254,7 +255,7 @@ def _keeps_claim(kept: list[str], tail: Sequence[str]) -> bool:
     """Whether a tail that may contradict what came before, as one after "but" may, does not."""
     doubtful = (english.EXPECTATIONS, english.MODALS, english.NEGATIONS)
     reversing = (english.NEGATIONS, english.REVERSALS, {"only"})
-    if not (english.SAYING.isdisjoint(kept) or english.SAYING.isdisjoint(tail)):
+    if not (english.REPORTING.isdisjoint(kept) or english.REPORTING.isdisjoint(tail)):
         return False  # One side of a dispute would be left.
     if tail[1] == "and" and "but" in kept:  # "in all towns but Leeds - and there from May"
         return False

@@ -1,4 +1,4 @@
-"""The base of the trained methods: puts a model on its device, and knows what it cannot read."""
+"""The base of the trained methods: runs a model on its device, on the texts that it can read."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -47,9 +47,9 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
     def __init__(
         self, settings: S, model: M, fallback: Summarizer | None = None, selector: Any = None
     ) -> None:
-        """Takes over `model`. Texts in a language that it does not know go to `fallback`.
+        """Moves and freezes `model`. Texts in a language that it does not know go to `fallback`.
 
-        `selector` is the model that the setting of that name stands for.
+        `selector` is the loaded content selector, if the settings name one.
         """
         super().__init__(settings)
         settings.refuse(self.unused_with(model))

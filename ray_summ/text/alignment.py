@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 
 from ray_summ.arrays import Ints
-from ray_summ.text import Documents
+from ray_summ.text.documents import Documents
 
 
 def longest_runs(

@@ -19,7 +19,10 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Documents(Tokens):
-    """Sentences, like tokens, are numbered through the whole batch."""
+    """Sentences, like tokens, are numbered through the whole batch.
+
+    A "line" is a sentence as a summary shows it: after its speaker's label, if it has one.
+    """
 
     sentence_tokens: Ints
     """(sentences + 1,) bounds: the tokens of each sentence."""
@@ -41,6 +44,7 @@ class Documents(Tokens):
 
     @cached_property
     def sentence_words(self) -> Ints:
+        """(sentences,) each one's length, as the word budget counts it."""
         return sums(self.word_starts, self.sentence_tokens)
 
     @cached_property
@@ -55,6 +59,7 @@ class Documents(Tokens):
 
     @cached_property
     def speaker_words(self) -> Ints:
+        """(sentences,) the length of the speaker's label; 0 where there is no speaker."""
         first, last = bounds_of(self.word_starts)[self.speakers]
         return last - first
 
@@ -65,14 +70,14 @@ class Documents(Tokens):
         return self.sentence_words + self.speaker_words * inherited
 
     def statement_sums(self, values: NDArray) -> NDArray:
-        """Each sentence's total of a value of each token, less those of a speaker's label."""
+        """Sums a value of each token by sentence, leaving out speakers' labels."""
         edges = np.stack([self.statement_starts, self.sentence_tokens[1:]], 1)
         return sums(values, edges.ravel())[::2]
 
     def line(self, sentence: int, kept: Sequence[Span] | None = None) -> list[Span]:
         """The sentence, or what is kept of it, after its speaker's label.
 
-        Without that, it would pass for the words of whoever spoke in the line above.
+        Without the label, it would pass for the words of whoever spoke in the line above.
         """
         spans = list(kept or [self.sentence_span(sentence)])
         first, last = self.speakers[:, sentence]
@@ -95,7 +100,7 @@ class Documents(Tokens):
 
 
 def parse(texts: Sequence[str]) -> Documents:
-    """Takes time in proportion to the characters, and is quickest on many texts at once."""
+    """Splits texts into tokens and sentences, in linear time. It is quickest on many at once."""
     tokens = tokenize(texts)
     bounds, in_quotes, ends_quoted, quoted = split(tokens)
     return Documents(

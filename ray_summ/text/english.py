@@ -1,4 +1,4 @@
-"""The English words that decide what a sentence can lose, and what it leans on."""
+"""English word classes, for the rules on what a sentence can lose and what it refers back to."""
 
 from functools import lru_cache
 
@@ -18,13 +18,14 @@ PRESENT_VERBS = words(
     "includes insists involves knows lives makes provides remains requires says seems sits takes "
     "tells thinks wants writes"
 )
-_NATIVES = words(
+_DEMONYMS = words(
     "spaniard briton scot swiss swede dane finn pole czech slovak serb croat greek turk argentine "
     "israeli pakistani kiwi aussie"
 )
 _NOT_VERBS = words("hundred united indeed need speed seed feed red bed aged named called based")
 
-SAYING = words(
+# Words that attribute a claim to someone.
+REPORTING = words(
     "said says say told tells tell according claim claims claimed reported reports report added "
     "adds warned warns warn believe believes believed alleged allege alleges suggest suggests "
     "suggested argue argues argued insisted insists insist wrote writes revealed reveals reveal "
@@ -49,6 +50,7 @@ COMPARISONS = words(
     "times every always often usually too so such ever even again either longest biggest highest "
     "lowest largest fastest youngest oldest second third"
 )
+# A clause with one of these may be overturned by a later one with one of the REVERSALS.
 EXPECTATIONS = words(
     "initially originally first once expected thought believed feared due supposed planned tried "
     "appeared seemed accused alleged claimed charged arrested convicted sentenced guilty suspected"
@@ -76,14 +78,14 @@ CALENDAR = WEEKDAYS | words(
 
 PERSONAL = words("he she him her his hers")
 PLURAL = words("they them their theirs")
-# A sentence that opens on one of these leans on the one before it.
-POINTERS = words(
+# A sentence that opens on one of these refers back to the one before it.
+ANAPHORIC_OPENERS = words(
     "it its this that these those such both neither either another other others instead therefore "
     "thus hence then later otherwise afterwards afterward consequently so or nor similarly "
     "likewise finally secondly thirdly here again rather nevertheless nonetheless because which "
     "plus earlier previously subsequently conversely specifically namely"
 )
-POINTER_PHRASES = frozenset(
+ANAPHORIC_PHRASES = frozenset(
     tuple(phrase.split())
     for phrase in (
         *("as a result", "as such", "in contrast", "by contrast", "by comparison", "in response"),
@@ -96,7 +98,7 @@ POINTER_PHRASES = frozenset(
 )
 DEMONSTRATIVES = words("this these those")
 # After "the", these stand for someone or something that was named just before.
-STAND_INS = words(
+GENERIC_NOUNS = words(
     "company firm group bank club side team party organisation organization agency court school "
     "man woman boy girl pair couple duo trio victim suspect star singer actor actress player "
     "striker midfielder defender former move decision deal plan report study figure figures "
@@ -104,7 +106,7 @@ STAND_INS = words(
     "airline carrier results scheme bill law attack victims band"
 )
 # "This paper", "this week" and "those who" do not point back.
-SELF_EVIDENT = WEEKDAYS | words(
+NON_ANAPHORIC_AFTER_THIS = WEEKDAYS | words(
     "paper work study article report week weekend month year season summer winter spring autumn "
     "morning afternoon evening days who of with in time term"
 )
@@ -114,12 +116,12 @@ CONNECTIVES = words(
     "however meanwhile yet moreover furthermore also additionally still indeed separately "
     "further elsewhere nevertheless nonetheless"
 )
-JOINERS = CONJUNCTIONS | CONNECTIVES
+DISCOURSE_MARKERS = CONJUNCTIONS | CONNECTIVES
 
 
-def may_be_native(word: str) -> bool:
+def may_be_demonym(word: str) -> bool:
     """Whether the word may name someone by their country, as "Chilean" and "Frenchman" do."""
-    return word in _NATIVES or word.endswith(("an", "ese"))
+    return word in _DEMONYMS or word.endswith(("an", "ese"))
 
 
 @lru_cache(1 << 16)

@@ -9,6 +9,7 @@ from ray_summ.text.quotations import QUOTES, find_quotations
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
 
 _UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
+# A "stop" is any mark that can end a sentence.
 STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
 CLOSERS = QUOTES | words(") ] ） 》")
 BULLETS = words("- — • * ·")
@@ -44,7 +45,7 @@ _NARROW_WRAP_WIDTH = 25
 
 
 def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
-    """`Documents.sentence_tokens`, `.in_quotes`, `.ends_quoted` and `.quoted`."""
+    """Gives `sentence_tokens`, `in_quotes`, `ends_quoted` and `quoted`, as in `Documents`."""
     if not len(tokens.ids):
         none = np.zeros(0, bool)
         return np.zeros(1, np.int64), none, none, none

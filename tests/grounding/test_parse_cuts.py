@@ -57,33 +57,33 @@ WHOLE = [
 ]
 
 
-def parts_of(sentence):
-    from ray_summ.methods.classical.programs.parser import divide_by_grammar
+def chunks_of(sentence):
+    from ray_summ.methods.classical.programs.parser import chunk_by_parse
 
     documents = parse([sentence])
     assert len(documents.quoted) == 1
-    return divide_by_grammar(documents, 0, np.arange(1))
+    return chunk_by_parse(documents, 0, np.arange(1))
 
 
 @pytest.mark.parametrize("marked", DETACHABLE + WHOLE)
 def test_a_sentence_loses_what_is_marked_and_no_more(marked):
     sentence = re.sub(r"[][]", "", marked)
-    parts = parts_of(sentence)
-    [spans] = parts.lines(parts.trunks == np.arange(len(parts.trunks))).values()
+    chunks = chunks_of(sentence)
+    [spans] = chunks.lines(chunks.root_of == np.arange(len(chunks.root_of))).values()
     expected = re.sub(r" ?\[.*?\]", "", marked).strip()
     assert join_spans(sentence, spans) == expected[0].upper() + expected[1:]
 
 
 @pytest.mark.parametrize("marked", DETACHABLE)
-def test_any_lawful_choice_of_parts_is_a_clean_subsequence_of_the_counted_length(marked):
+def test_any_lawful_choice_of_chunks_is_a_clean_subsequence_of_the_counted_length(marked):
     sentence = re.sub(r"[][]", "", marked)
-    parts = parts_of(sentence)
-    for kept in subsets(len(parts.parents)):
-        if kept[0] and (kept <= kept[parts.parents]).all():
-            [spans] = parts.lines(kept).values()
+    chunks = chunks_of(sentence)
+    for kept in subsets(len(chunks.parents)):
+        if kept[0] and (kept <= kept[chunks.parents]).all():
+            [spans] = chunks.lines(kept).values()
             line, source = join_spans(sentence, spans), iter(sentence.lower())
             assert all(character in source for character in line.lower())
-            assert len(line.split()) == parts.words @ kept
+            assert len(line.split()) == chunks.words @ kept
             assert line.endswith(".")
             assert not re.search(r"^[a-z,]|,[,.]| [,. ]", line)
 

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from ray_summ.grounding.context import Needs, needs, opens_on_empty_it
-from ray_summ.grounding.token_cuts import Sentence, find_cuts, opening
+from ray_summ.grounding.anaphora import Antecedent, antecedent_of, opens_on_dummy_it
+from ray_summ.grounding.token_cuts import Sentence, find_cuts, skip_opener
 from ray_summ.text import parse
 
 
@@ -20,7 +20,7 @@ def sentence_of(text, could_stop=1.0):
 
 def detachable(text, could_stop=1.0):
     documents, sentence = sentence_of(text, could_stop)
-    start = opening(sentence, near_top=True)
+    start = skip_opener(sentence, near_top=True)
     cuts = find_cuts(sentence, start)
     spans = [(0, start)] * bool(start) + cuts.asides + cuts.tails
     return [text[slice(*documents.span(*span))] for span in spans]
@@ -95,34 +95,34 @@ def test_a_tail_stays_where_the_selector_doubts_that_the_sentence_could_stop():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("He was not hurt.", Needs.PREVIOUS),
-        ("Police said she was not hurt.", Needs.PREVIOUS),
-        ("Like Leeds he has a bridge.", Needs.PREVIOUS),
-        ("On Monday, they closed the bridge.", Needs.PREVIOUS),
-        ("Built in 1820, it carries two lanes.", Needs.PREVIOUS),
-        ('"The bridge in Leeds is safe," he said.', Needs.PREVIOUS),
-        ("As a result, Leeds lost a bridge.", Needs.PREVIOUS),
-        ("Drivers will ignore those signs.", Needs.PREVIOUS),
-        ("Critics branded it a waste of money.", Needs.PREVIOUS),
-        ("Critics called it a waste, and voted no.", Needs.PREVIOUS),
-        ("A firm called Arden mended a bridge.", Needs.NOTHING),
-        ("In a change of plan, the party will stay at home.", Needs.PREVIOUS),
-        ("Leeds said it would mend a bridge.", Needs.NOTHING),
-        ("The firm has never made a loss.", Needs.PREVIOUS),
-        ("The Leeds firm wanted to buy it.", Needs.PREVIOUS),
-        ("The Chilean will meet Leeds next.", Needs.PREVIOUS),
-        ("The Chilean Navy sent a ship.", Needs.NOTHING),
-        ("The gates stayed shut all day.", Needs.PREVIOUS),
-        ("Drivers have criticised the plan.", Needs.ANY_EARLIER),
-        ("A driver said that he was not hurt.", Needs.NOTHING),
-        ("Drivers said they were not warned.", Needs.NOTHING),
-        ("This paper describes a safer bridge.", Needs.NOTHING),
+        ("He was not hurt.", Antecedent.PREVIOUS),
+        ("Police said she was not hurt.", Antecedent.PREVIOUS),
+        ("Like Leeds he has a bridge.", Antecedent.PREVIOUS),
+        ("On Monday, they closed the bridge.", Antecedent.PREVIOUS),
+        ("Built in 1820, it carries two lanes.", Antecedent.PREVIOUS),
+        ('"The bridge in Leeds is safe," he said.', Antecedent.PREVIOUS),
+        ("As a result, Leeds lost a bridge.", Antecedent.PREVIOUS),
+        ("Drivers will ignore those signs.", Antecedent.PREVIOUS),
+        ("Critics branded it a waste of money.", Antecedent.PREVIOUS),
+        ("Critics called it a waste, and voted no.", Antecedent.PREVIOUS),
+        ("A firm called Arden mended a bridge.", Antecedent.NONE),
+        ("In a change of plan, the party will stay at home.", Antecedent.PREVIOUS),
+        ("Leeds said it would mend a bridge.", Antecedent.NONE),
+        ("The firm has never made a loss.", Antecedent.PREVIOUS),
+        ("The Leeds firm wanted to buy it.", Antecedent.PREVIOUS),
+        ("The Chilean will meet Leeds next.", Antecedent.PREVIOUS),
+        ("The Chilean Navy sent a ship.", Antecedent.NONE),
+        ("The gates stayed shut all day.", Antecedent.PREVIOUS),
+        ("Drivers have criticised the plan.", Antecedent.ANY_EARLIER),
+        ("A driver said that he was not hurt.", Antecedent.NONE),
+        ("Drivers said they were not warned.", Antecedent.NONE),
+        ("This paper describes a safer bridge.", Antecedent.NONE),
     ],
 )
-def test_a_sentence_says_what_it_leans_on(text, expected):
+def test_a_sentence_says_where_its_antecedent_lies(text, expected):
     _, sentence = sentence_of(text)
     names = [token in ("leeds", "chilean", "navy") for token in sentence.tokens]
-    assert needs(sentence.tokens, names) == expected
+    assert antecedent_of(sentence.tokens, names) == expected
 
 
 @pytest.mark.parametrize(
@@ -136,13 +136,13 @@ def test_a_sentence_says_what_it_leans_on(text, expected):
     ],
 )
 def test_an_it_may_stand_for_nothing(text, empty):
-    assert opens_on_empty_it(sentence_of(text)[1].tokens) == empty
+    assert opens_on_dummy_it(sentence_of(text)[1].tokens) == empty
 
 
 def test_we_is_the_author_unless_the_text_reports_speech():
     tokens, names = ["we", "will", "fight", "on", "."], [False] * 5
-    assert needs(tokens, names) == Needs.NOTHING
-    assert needs(tokens, names, reports_speech=True) == Needs.PREVIOUS
+    assert antecedent_of(tokens, names) == Antecedent.NONE
+    assert antecedent_of(tokens, names, reports_speech=True) == Antecedent.PREVIOUS
 
 
 def test_no_cut_of_a_random_sentence_breaks_a_guard():

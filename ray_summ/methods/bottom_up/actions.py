@@ -1,16 +1,26 @@
-"""The grounding mask: rules for a search whose action 1 + i copies a text's compression i."""
+"""The actions of the grounded search, and the tables that its rules need.
+
+Action 0 ends a summary, and action 1 + i copies the text's compression i. Shapes: B texts,
+A actions, T terms.
+"""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded, ranges
+from ray_summ.grounding.anaphora import Antecedent
 from ray_summ.grounding.compressions import Compression
-from ray_summ.grounding.context import Needs
 from ray_summ.grounding.mentions import find_mentions
 from ray_summ.methods.bottom_up import expected_rouge
 from ray_summ.methods.bottom_up.candidates import Candidates
-from ray_summ.methods.bottom_up.constraints import Antecedent, Bonus, Cohesion, Exclusive, WordLimit
+from ray_summ.methods.bottom_up.constraints import (
+    Bonus,
+    Cohesion,
+    Exclusive,
+    RequireAntecedent,
+    WordLimit,
+)
 from ray_summ.methods.bottom_up.expected_rouge import ExpectedRouge, Predictions
 from ray_summ.nn.layers import tensor
 from ray_summ.text import Budget, Documents
@@ -18,10 +28,11 @@ from ray_summ.text.ngrams import Ngrams
 
 # Two sentences may share this many trigrams: as many as a name of four words has.
 _SHARED_TRIGRAMS = 2
-# A text's first sentence names what the others take as known, which ROUGE cannot see.
+# Rewards and penalties, in points of ROUGE, for what ROUGE cannot see. A text's first sentence
+# introduces what the others take as known.
 _LEAD_POINTS = 2.0
-# Nor can it see a "Mr Lee" that was never introduced, or a jump of over _NEAR sentences into
-# another paragraph. Those are where a true sentence misleads.
+# A true sentence can mislead with a "Mr Lee" who was never introduced, or after a jump of over
+# _NEAR sentences into another paragraph.
 _MENTION_POINTS, _JUMP_POINTS, _NEAR = 2.0, 1.5, 3
 
 
@@ -75,22 +86,22 @@ class Actions:
             clashes = clashes + (counts @ counts.transpose(1, 2) > _SHARED_TRIGRAMS)
         return Exclusive(clashes)
 
-    def antecedent(self) -> Antecedent:
-        need = self._table([compression.needs for compression in self._compressions], 0)
+    def antecedent(self) -> RequireAntecedent:
+        reach = self._table([compression.antecedent for compression in self._compressions], 0)
         intact = self._table(
             [not compression.cut_short for compression in self._compressions], False
         )
         distance = self._sentences[:, None] - self._sentences[:, :, None]
-        supports = (distance > 0) & (distance <= need[:, None])
-        supports &= intact[:, :, None] | (need[:, None] != Needs.PREVIOUS)
-        leans = need != Needs.NOTHING
-        return Antecedent(tensor(leans[:, None], self._like), self._pairs(supports))
+        supports = (distance > 0) & (distance <= reach[:, None])
+        supports &= intact[:, :, None] | (reach[:, None] != Antecedent.PREVIOUS)
+        anaphoric = reach != Antecedent.NONE
+        return RequireAntecedent(tensor(anaphoric[:, None], self._like), self._pairs(supports))
 
     def cohesion(self) -> Cohesion:
         words, passages = self._introductions(), self._surroundings()
-        wants, gives = (torch.cat(parts, 2) for parts in zip(words, passages, strict=True))
-        costs = np.repeat([_MENTION_POINTS, _JUMP_POINTS], [words[0].shape[2], wants.shape[1]])
-        return Cohesion(wants, gives, self._floats(costs).expand(len(wants), 1, -1))
+        presupposes, introduces = (torch.cat(two, 2) for two in zip(words, passages, strict=True))
+        costs = np.repeat([_MENTION_POINTS, _JUMP_POINTS], [words[0].shape[2], self.slots.shape[1]])
+        return Cohesion(presupposes, introduces, self._floats(costs).expand(len(self.slots), 1, -1))
 
     def lead_bonus(self) -> Bonus:
         first = self._exists & (self._sentences == self._leads[:, None])
@@ -123,20 +134,20 @@ class Actions:
         tokens, terms = self._tokens, self._ngrams.unigrams[self._tokens]
         later, first = (marks[tokens] for marks in find_mentions(self._documents, self._ngrams))
         needed = np.isin(terms, terms[later], kind="table")
-        wants, gives = (self._count(needed, terms, marks)[0] > 0 for marks in (later, first))
-        return wants & ~gives, gives
+        known, new = (self._count(needed, terms, marks)[0] > 0 for marks in (later, first))
+        return known & ~new, new
 
     def _surroundings(self) -> tuple[Tensor, Tensor]:
-        """(B, A, A) each compression past the lead's paragraph wants one shortly before it.
+        """(B, A, A) each compression past the lead's paragraph presupposes one just before it.
 
-        The subject may have changed in between. A speaker's label says as much, and wants none.
+        The subject may have changed in between. After a speaker's label, readers expect that.
         """
         sentences, paragraphs = self._sentences, self._paragraphs[self._sentences]
         distance = sentences[:, None] - sentences[:, :, None]
         near = (distance <= _NEAR) | (paragraphs[:, None] == paragraphs[:, :, None])
-        wanting = paragraphs > self._paragraphs[self._leads][:, None]
-        wanting &= self._exists & (self._documents.speaker_words[sentences] == 0)
-        return torch.diag_embed(self._floats(wanting)), self._pairs(near & (distance > 0))
+        distant = paragraphs > self._paragraphs[self._leads][:, None]
+        distant &= self._exists & (self._documents.speaker_words[sentences] == 0)
+        return torch.diag_embed(self._floats(distant)), self._pairs(near & (distance > 0))
 
     def _count(
         self, counted: Bools, terms: Ints, weights: Bools | None = None

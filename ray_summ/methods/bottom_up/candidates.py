@@ -14,10 +14,10 @@ from ray_summ.text import Budget, Documents
 from ray_summ.text.ngrams import Ngrams
 
 # The candidates need hold only this many times the words that the summary is expected to have.
-_CHOICE = 7
-# Candidates may lean on sentences that did not pass. If the rest hold under this many times those
-# words, the next best take their places, up to _ROUNDS times.
-_LEAST_CHOICE, _ROUNDS = 2, 8
+_POOL_FACTOR = 7
+# A candidate is of no use if its antecedent is not a candidate. When the useful ones fall below
+# this many times the expected words, the next best sentences replace the rest, _ROUNDS times over.
+_MIN_POOL_FACTOR, _ROUNDS = 2, 8
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Candidates:
     sentences: Ints
     """(B, S) in source order."""
     real: Bools
+    """(B, S) false in the padding."""
     compressions: list[Compression]
     """Those of each text lie together."""
     leads: Ints
@@ -36,34 +37,31 @@ def find_candidates(
     documents: Documents, ngrams: Ngrams, predictions: Predictions, settings: BottomUpSettings
 ) -> Candidates:
     layout = Layout(documents)
-    standing = usable(documents, ngrams, layout, Budget.of(settings))
-    scores = np.where(standing, predictions.sentence_scores(documents), -1)
-    leads, enough = _leads(documents, layout, standing), _CHOICE * predictions.reference_words
+    eligible = usable(documents, ngrams, layout, Budget.of(settings))
+    scores = np.where(eligible, predictions.sentence_scores(documents), -1)
+    leads, enough = _leads(documents, layout, eligible), _POOL_FACTOR * predictions.reference_words
     compressor = Compressor(
         documents, ngrams, predictions.could_stop, layout.stops, leads, settings.shorten_sentences
     )
     for _ in range(_ROUNDS):
         sentences, real = _best(scores, documents, leads, enough, settings)
-        live = compressor.reachable(sentences, real)
-        words = (documents.sentence_words[sentences] * live).sum(1)
-        starved = words < _LEAST_CHOICE * predictions.reference_words
-        if not (replaced := real & ~live & starved[:, None]).any():
+        reachable = compressor.reachable(sentences, real)
+        words = (documents.sentence_words[sentences] * reachable).sum(1)
+        too_few = words < _MIN_POOL_FACTOR * predictions.reference_words
+        if not (replaced := real & ~reachable & too_few[:, None]).any():
             break
         scores[sentences[replaced]] = -1
-    compressions = [
-        compression
-        for text, slot, sentence in np.stack([*live.nonzero(), sentences[live]], 1).tolist()
-        for compression in compressor.compressions(text, slot, sentence)
-    ]
+    slots = np.stack([*reachable.nonzero(), sentences[reachable]], 1).tolist()
+    compressions = [each for slot in slots for each in compressor.compressions(*slot)]
     # A text with nothing usable keeps one slot, so that attention has somewhere to go.
     sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
     real[:, 0] = True
     return Candidates(sentences, real, compressions, leads, layout)
 
 
-def _leads(documents: Documents, layout: Layout, standing: Bools) -> Ints:
+def _leads(documents: Documents, layout: Layout, eligible: Bools) -> Ints:
     """A dialogue opens on greetings, so its lead is its first statement."""
-    first = next_marked(standing, layout.leads)
+    first = next_marked(eligible, layout.leads)
     spoken = (documents.speaker_words[layout.leads] > 0) & (first < documents.text_sentences[1:])
     return np.where(spoken, first, layout.leads)
 
@@ -73,8 +71,8 @@ def _best(
 ) -> tuple[Ints, Bools]:
     """Each text's best sentences, until those that fit have `enough` words.
 
-    The lead passes beyond that, as the others may all lean on it. A negative score never passes.
-    They are in source order, and padded.
+    The lead is taken even then, as the others may all refer back to it. A sentence with a
+    negative score is never taken. Gives them in source order, padded, and which are real.
     """
     index, real = padded(documents.text_sentences)
     table = np.where(real, scores[index], -1)

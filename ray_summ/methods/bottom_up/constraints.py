@@ -1,4 +1,7 @@
-"""The masks, rewards and charges of a search that takes each action at most once."""
+"""The grounded search's rules: masks, rewards and penalties. `actions` builds their tables.
+
+Shapes: B texts, A actions. A hypothesis takes each action at most once.
+"""
 
 from typing import NamedTuple
 
@@ -21,36 +24,41 @@ class Exclusive(NamedTuple):
         step.scores.masked_fill_(chosen @ self.clashes > 0, -torch.inf)
 
 
-class Antecedent(NamedTuple):
-    """A sentence that leans on another comes only once that one is in the summary."""
+class RequireAntecedent(NamedTuple):
+    """A sentence that refers back to another comes only once that one is in the summary."""
 
-    leans: Tensor
+    anaphoric: Tensor
     """(B, 1, A)"""
     supports: Tensor
-    """(B, A, A) whether the first action gives the second what it needs."""
+    """(B, A, A) whether the first action is an antecedent for the second."""
 
     def apply(self, step: Step, beam: Beam) -> None:
         chosen = chosen_actions(beam, self.supports.shape[1])
-        step.scores.masked_fill_(self.leans & (chosen @ self.supports == 0), -torch.inf)
+        step.scores.masked_fill_(self.anaphoric & (chosen @ self.supports == 0), -torch.inf)
 
 
 class Cohesion(NamedTuple):
-    """Charges for each thing that a summary takes as known and none of its sentences gives."""
+    """A penalty for each name or passage that a summary presupposes and does not introduce."""
 
-    wants: Tensor
-    gives: Tensor
-    """(B, A, things) 0 or 1; no action both wants and gives a thing."""
+    presupposes: Tensor
+    introduces: Tensor
+    """(B, A, items) 0 or 1; no action both presupposes and introduces an item."""
     costs: Tensor
-    """(B, 1, things)"""
+    """(B, 1, items)"""
 
     def apply(self, step: Step, beam: Beam) -> None:
-        chosen = chosen_actions(beam, self.wants.shape[1])
-        wanted, lacking = chosen @ self.wants > 0, self.costs * (chosen @ self.gives == 0)
-        step.scores.add_((lacking * wanted) @ self.gives.transpose(1, 2))
-        step.scores.sub_((lacking * ~wanted) @ self.wants.transpose(1, 2))
+        chosen = chosen_actions(beam, self.presupposes.shape[1])
+        presupposed, lacking = (
+            chosen @ self.presupposes > 0,
+            self.costs * (chosen @ self.introduces == 0),
+        )
+        step.scores.add_((lacking * presupposed) @ self.introduces.transpose(1, 2))
+        step.scores.sub_((lacking * ~presupposed) @ self.presupposes.transpose(1, 2))
 
 
 class Bonus(NamedTuple):
+    """A fixed reward for each action."""
+
     points: Tensor
     """(B, 1, A)"""
 
@@ -59,6 +67,8 @@ class Bonus(NamedTuple):
 
 
 class WordLimit(NamedTuple):
+    """No action that the word budget has no room for."""
+
     words: Tensor
     """(B, 1, A); more than any limit where there is no such action."""
     budget: Budget

@@ -1,9 +1,14 @@
-"""The default model's pointer-generator. It copies items, which are words or whole sentences.
+"""The default model's pointer-generator, after See, Liu and Manning 2017, "Get To The Point".
 
-To it a sentence is a word that occurs once and that no vocabulary has, so the same weights and
-code serve both. It differs from See et al. where that buys speed or needs less data: no input
-feeding, so teacher forcing is one LSTM call; dot-product attention, told which items continue
-the last copy and which are already written; and CopyNet's reading of the item just copied.
+It copies items, which are words or whole sentences. It treats a sentence as an out-of-vocabulary
+word that occurs once, so the same weights and code serve both. For speed, and to need less data,
+it differs from the paper in three ways:
+
+- There is no input feeding, so teacher forcing is one LSTM call.
+- Attention is a dot product, with terms for items that continue the last copy or are written.
+- The LSTM reads the state of the item just copied, as in CopyNet's selective read.
+
+Shapes: B texts, K hypotheses, N items, Q queries (steps or hypotheses), G generated words.
 """
 
 from collections.abc import Callable
@@ -40,7 +45,7 @@ class State(NamedTuple):
     """(B, K, N)"""
 
 
-class Prediction(NamedTuple):
+class DecoderOutput(NamedTuple):
     generate: Tensor
     """(B, Q, G) log-probabilities, times p_gen."""
     copy_gate: Tensor
@@ -72,7 +77,7 @@ class CopyDecoder(nn.Module):
         self._rare: tuple[Tensor, Tensor] | None = None
 
     def lower_rare_words(self, dtype: torch.dtype) -> None:
-        """For inference. They are most of a large output layer, and seldom decide the search."""
+        """For inference: scores rare words in `dtype`. They are many, and seldom win a step."""
         self._rare = (
             self.output.weight[_COMMON_WORDS:].to(dtype),
             self.output.bias[_COMMON_WORDS:].to(dtype),
@@ -89,8 +94,8 @@ class CopyDecoder(nn.Module):
         generate, gate, attention = self.teach(memory, target.previous, generated)
         return mixed_loss(generate, gate * attention, memory.source, target)
 
-    def teach(self, memory: Memory, last: Tensor, generated: int) -> Prediction:
-        """All steps at once. `last` is (B, T), and begins with START."""
+    def teach(self, memory: Memory, last: Tensor, generated: int) -> DecoderOutput:
+        """Teacher forcing: all steps at once. `last` is (B, T), and begins with START."""
         last = last.where(torch.arange(last.shape[1], device=last.device) > 0, -2)
         second_last = nn.functional.pad(last[:, :-1], (1, 0), value=-2)
         inputs, matches = self._read(memory, last, second_last, generated)
@@ -101,7 +106,7 @@ class CopyDecoder(nn.Module):
 
     def step(
         self, memory: Memory, state: State, history: Tensor, generated: int
-    ) -> tuple[Prediction, State]:
+    ) -> tuple[DecoderOutput, State]:
         """One step of K hypotheses, whose actions so far are `history` (B, K, t)."""
         second_last, last = nn.functional.pad(history, (2, 0), value=-2)[..., -2:].unbind(2)
         inputs, matches = self._read(memory, last, second_last, generated)
@@ -112,8 +117,8 @@ class CopyDecoder(nn.Module):
         )
         hidden, cell = (part.view_as(state.hidden) for part in flat)
         written = state.written | matches
-        prediction = self._predict(memory, hidden, last, second_last, written, generated)
-        return prediction, State(hidden, cell, written)
+        output = self._predict(memory, hidden, last, second_last, written, generated)
+        return output, State(hidden, cell, written)
 
     def _read(
         self, memory: Memory, last: Tensor, second_last: Tensor, generated: int
@@ -136,7 +141,7 @@ class CopyDecoder(nn.Module):
         second_last: Tensor,
         written: Tensor,
         generated: int,
-    ) -> Prediction:
+    ) -> DecoderOutput:
         width = memory.states.shape[2]
         query, weights = self.query(outputs).split([width, 4], 2)
         follows = memory.before[:, None] == last[..., None]
@@ -151,7 +156,7 @@ class CopyDecoder(nn.Module):
         combined = self.combine(torch.cat([outputs, context], 2)).tanh()
         gate = self.p_gen(combined).float()
         words = self._logits(combined, generated).log_softmax(2)
-        return Prediction(words + logsigmoid(gate), (-gate).sigmoid(), attention)
+        return DecoderOutput(words + logsigmoid(gate), (-gate).sigmoid(), attention)
 
     def _logits(self, combined: Tensor, generated: int) -> Tensor:
         weight, bias = self.output.weight, self.output.bias

@@ -31,13 +31,16 @@ _SHORT_SENTENCE_HANDICAP = 6
 
 @dataclass(frozen=True)
 class Predictions:
-    """The selector's predictions as probabilities; one entry a token unless they say."""
+    """The selector's output as probabilities. Arrays have one entry a token unless they say."""
 
     unigram: Floats
+    """The word's p."""
     again: Floats
+    """The word's r."""
     bigram: Floats
-    """Both `unigram` and `bigram` are 0 where ROUGE would count nothing."""
+    """The p of the bigram that the token ends. Each p is 0 where ROUGE would count nothing."""
     could_stop: Floats
+    """The sentence could end after the token."""
     reference_words: Floats
     """(texts,)"""
 
@@ -64,7 +67,7 @@ class Predictions:
         )
 
     def sentence_scores(self, documents: Documents) -> Floats:
-        """Roughly the hits a word, with short sentences held back."""
+        """Each sentence's expected hits per word, lowered for short sentences."""
         hits = documents.statement_sums(self.unigram * (1 - self.again) + 2 * self.bigram)
         return hits / (documents.statement_sums(self.unigram > 0) + _SHORT_SENTENCE_HANDICAP)
 
@@ -83,24 +86,26 @@ class ExpectedRouge(NamedTuple):
     reference: Tensor
     """(B, 1, 1)"""
     filler: Tensor
-    """(B, 1, 1) the hits a word that the rest of a summary is assumed to bring."""
+    """(B, 1, 1) the hits per word that the rest of a summary is assumed to bring."""
 
     def apply(self, step: Step, beam: Beam) -> None:
         chosen = chosen_actions(beam, self.lengths.shape[1])
         left = (chosen @ self.decay).exp_()
         hits = (self.ceiling * (1 - left)).sum(2, keepdim=True)
         length = chosen @ self.lengths[..., None]
-        after = self._outlook(
+        after = self._projected_score(
             hits + left @ self.hits.transpose(1, 2), length + self.lengths[:, None]
         )
         after[..., END, None] = self._score(hits, length)
-        step.scores.add_(after - self._outlook(hits, length) if beam.history.shape[2] else after)
+        step.scores.add_(
+            after - self._projected_score(hits, length) if beam.history.shape[2] else after
+        )
 
     def _score(self, hits: Tensor, length: Tensor) -> Tensor:
         """F in points: the harmonic mean of hits / length and hits / reference."""
         return 200 * hits / (length + self.reference)
 
-    def _outlook(self, hits: Tensor, length: Tensor) -> Tensor:
+    def _projected_score(self, hits: Tensor, length: Tensor) -> Tensor:
         """The score of an unfinished summary once it is filled up.
 
         Without the filling, a long first sentence would always beat a short one, on recall.

@@ -1,7 +1,7 @@
 """Beam search in which each step copies one compression of a sentence.
 
-The spans are forced, so nothing is lost by taking them whole: a summary is three or four steps
-and not seventy. The pointer-generator attends only to the sentences that the selector passed.
+Once a compression is chosen its words are fixed, so a summary takes three or four steps rather than
+one for each word. The pointer-generator attends only to the candidate sentences.
 """
 
 from functools import cached_property
@@ -86,7 +86,7 @@ class GroundedSearch:
     def spans(self, text: int, compressions: list[Compression]) -> list[list[Span]]:
         """The summary's sentences in source order."""
         if not compressions:
-            return self._last_resort(text)
+            return self._first_lines(text)
         documents, sentences = self.documents, self.candidates.sentences[text]
         return [
             documents.line(
@@ -106,11 +106,11 @@ class GroundedSearch:
         return Step(scores.gather(2, mapping) * self.settings.decoder_weight, state)
 
     @cached_property
-    def _whole(self) -> Bools:
+    def _complete(self) -> Bools:
         documents = self.documents
         return ~fragments(documents, self.candidates.layout) & (documents.sentence_words > 1)
 
-    def _last_resort(self, text: int) -> list[list[Span]]:
+    def _first_lines(self, text: int) -> list[list[Span]]:
         """For a text with no statement that stands alone, such as a list: its first lines.
 
         If the very first is too long, they start at the first that fits and is no fragment. They
@@ -119,7 +119,7 @@ class GroundedSearch:
         documents = self.documents
         sentences = np.array(documents.sentences_of(text))
         words, budget = documents.line_words[sentences], Budget.of(self.settings)
-        may_start = True if budget.fits(words[0]) else self._whole[sentences]
+        may_start = True if budget.fits(words[0]) else self._complete[sentences]
         taken = sentences[budget.first_run(words, may_start)]
         closed = np.flatnonzero(~documents.ends_quoted[taken])
         taken = taken[: closed[-1] + 1] if len(closed) else taken

@@ -1,4 +1,9 @@
-"""The two methods that run the default model: `bottom-up` and `selector`."""
+"""The `bottom-up` method, and `selector`, which runs the same model with no decoder.
+
+After Gehrmann, Deng and Rush 2018, "Bottom-Up Abstractive Summarization": a content selector masks
+what a pointer-generator may copy. The paper decodes word by word, as `grounded=false` does here. By
+default each step copies a whole or shortened sentence instead: see `grounded_search`.
+"""
 
 from typing import Any
 

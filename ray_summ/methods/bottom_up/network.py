@@ -112,8 +112,8 @@ class WordGenerator:
         return memory.salience
 
     def copy_step(self, memory: Memory, state: State, history: Tensor) -> CopyStep:
-        prediction, state = self.model.decoder.step(memory, state, history, self.generated)
-        return CopyStep(*prediction, state, prediction.attention)
+        output, state = self.model.decoder.step(memory, state, history, self.generated)
+        return CopyStep(*output, state, output.attention)
 
     def step(self, memory: Memory, state: State, history: Tensor) -> Step:
         return self.copy_step(memory, state, history).mixed(memory.source)

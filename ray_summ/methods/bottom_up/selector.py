@@ -1,8 +1,9 @@
 """The content selector: a word tagger that reads a whole document in linear time.
 
-A BiLSTM reads each sentence, the uses of a word share what they saw, and a second BiLSTM reads
-the sentences. Beside Gehrmann et al.'s copy label it predicts what a summary's expected ROUGE
-needs, and where a sentence could stop.
+A BiLSTM reads each sentence. The states of all occurrences of a word in the document are averaged
+and added back to each occurrence. A second BiLSTM then reads the sentences. Beside the copy label
+of Gehrmann et al. 2018, the heads predict which words and bigrams the reference has, how long it
+is, and where a sentence could end.
 """
 
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ _EMBEDDING_SCALE = 0.2
 
 @dataclass(frozen=True)
 class Selection:
-    """The selector's reading of a batch. Predictions are float32 logits unless they say."""
+    """The selector's output for a batch. Predictions are float32 logits unless they say."""
 
     ngrams: Ngrams
     words: Tensor
@@ -88,7 +89,10 @@ class BigramHead(nn.Module):
 
 
 class SentenceRanks(nn.Module):
-    """Tells each sentence its rank in its text, and what the best say: few can be in a summary."""
+    """Gives each sentence its softmax share of its text, and a pooled state of the best ones.
+
+    Only a few sentences can be in a summary, so a sentence's chance depends on the others.
+    """
 
     def __init__(self, width: int, rankings: int) -> None:
         super().__init__()
@@ -99,8 +103,8 @@ class SentenceRanks(nn.Module):
     def forward(self, sentences: Tensor, bounds: Ints, texts: Groups) -> Tensor:
         scores = self.scores(sentences).float()
         index, real = padded(bounds)
-        rivals = take(scores, index).where(tensor(real[..., None], scores), -torch.inf)
-        totals = texts.spread(rivals.logsumexp(1))
+        by_text = take(scores, index).where(tensor(real[..., None], scores), -torch.inf)
+        totals = texts.spread(by_text.logsumexp(1))
         shares = (scores - totals).exp()
         # Each is scaled to about 1 for an article.
         standing = torch.cat([(scores - totals) / 3 + 1, 4 * shares, totals / 3], 1)
@@ -109,6 +113,8 @@ class SentenceRanks(nn.Module):
 
 
 class Selector(nn.Module):
+    """The layers' names are the keys of stored weights, so they cannot change."""
+
     def __init__(self, settings: BottomUpModelSettings, vocabulary_size: int) -> None:
         super().__init__()
         self.settings = settings
@@ -145,7 +151,7 @@ class Selector(nn.Module):
             hidden = torch.rand(len(uses.offsets)).numpy() < self.settings.word_dropout
             words = np.where(hidden[ngrams.unigrams] & ngrams.scored, UNKNOWN, words)
 
-        # A large batch's arrays go as soon as they can, so that the next ones need no fresh pages.
+        # Large tensors are freed early, so that later ones reuse their memory.
         mixed, embedded, could_stop = self._read_words(documents, ngrams, words)
         shared = self.across_uses(torch.cat([uses.mean(mixed), embedded], 1)).relu_()
         mixed = self._dropout(uses.spread(shared).add_(mixed), sentences)

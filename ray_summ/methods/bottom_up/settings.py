@@ -29,7 +29,7 @@ class BottomUpSettings(OwnLengthSettings, MaskSettings):
     shorten_sentences: bool = True
     """Let grounded decoding drop asides and trailing clauses."""
     candidates: int = Field(12, ge=1, le=64)
-    """The copy mask of grounded decoding: the most of the selector's sentences that pass."""
+    """The copy mask of grounded decoding: at most this many of the best sentences pass."""
     decoder_weight: float = Field(0.1, ge=0)
     """Points of expected ROUGE that one nat of the decoder's log-probability is worth."""
 
@@ -59,4 +59,4 @@ class BottomUpModelSettings(ModelSettings):
     dropout: float = Field(0.15, ge=0, lt=1)
     """The share of a sentence's features that training hides."""
     word_decoding_share: float = Field(0.2, ge=0, le=1)
-    """The share of documents that also train word-by-word decoding, the dearest loss."""
+    """The share of documents that also train word-by-word decoding, the slowest loss."""

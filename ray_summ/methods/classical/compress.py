@@ -1,6 +1,7 @@
-"""Sentence compression as an integer program (after Clarke and Lapata 2008).
+"""The `compress` method: the opening sentences, shortened by an integer program.
 
-The method says more of the text's opening than `lead` can, by deleting its least weighty words.
+After Clarke and Lapata 2008, "Global Inference for Sentence Compression: An Integer Linear
+Programming Approach". By deleting the least important words, it fits more sentences than `lead`.
 """
 
 from collections.abc import Sequence
@@ -9,11 +10,11 @@ import numpy as np
 
 from ray_summ.arrays import Ints
 from ray_summ.methods.classical.duplicates import distinct
-from ray_summ.methods.classical.lead import opening
-from ray_summ.methods.classical.programs.deletion import squeeze
-from ray_summ.methods.classical.programs.parser import divide_by_grammar
+from ray_summ.methods.classical.lead import lead_sentences
+from ray_summ.methods.classical.programs.deletion import compress_to_budget
+from ray_summ.methods.classical.programs.parser import chunk_by_parse
 from ray_summ.methods.classical.programs.settings import SolverSettings
-from ray_summ.methods.classical.sentence_ranker import whole
+from ray_summ.methods.classical.sentence_ranker import Line, whole_lines
 from ray_summ.methods.classical.tfidf import vectorize
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
@@ -22,17 +23,18 @@ from ray_summ.text import Budget, Documents
 
 class Compress(Summarizer[SolverSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
-        budget, weights = Budget.of(self.settings), vectorize(documents, queries).weights
-        summaries = []
+        budget, nodes = Budget.of(self.settings), self.settings.max_nodes
+        weights, summaries = vectorize(documents, queries).weights, []
         for row, text in enumerate(documents.texts):
-            parts = divide_by_grammar(documents, row, _reach(documents, row, budget))
-            kept = squeeze(parts, weights, parts.roots, budget, self.settings.max_nodes)
-            lines = parts.lines(kept).values() or whole(documents, opening(documents, row, budget))
+            chunks = chunk_by_parse(documents, row, _opening_sentences(documents, row, budget))
+            kept = compress_to_budget(chunks, weights, chunks.roots, budget, nodes)
+            lines = list[Line](chunks.lines(kept).values())
+            lines = lines or whole_lines(documents, lead_sentences(documents, row, budget))
             summaries.append(assemble(text, lines, self.name))
         return summaries
 
 
-def _reach(documents: Documents, row: int, budget: Budget) -> Ints:
+def _opening_sentences(documents: Documents, row: int, budget: Budget) -> Ints:
     """The opening sentences, as many as could fit once compressed: few lose a third."""
     sentences, widened = [], budget.scaled(1.5)
     for sentence in distinct(documents, documents.sentences_of(row)):

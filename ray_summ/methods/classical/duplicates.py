@@ -8,6 +8,7 @@ from ray_summ.text.characters import IDEOGRAPH
 
 
 def wording(documents: Documents, tokens: Ints | slice) -> bytes:
+    """A key that duplicates share."""
     return documents.ids[tokens][documents.kinds[tokens] >= IDEOGRAPH].tobytes()
 
 

@@ -1,4 +1,8 @@
-"""Extraction with compression: in either order, or in one program (Martins and Smith 2009)."""
+"""The `extract-compress` method: chooses sentences and shortens them, jointly or in two steps.
+
+After Martins and Smith 2009, "Summarization with a Joint Model for Sentence Extraction and
+Compression".
+"""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -7,11 +11,11 @@ import numpy as np
 from pydantic import Field
 
 from ray_summ.arrays import Floats
-from ray_summ.methods.classical.programs.concepts import cover, find_concepts
-from ray_summ.methods.classical.programs.deletion import shrink, squeeze
-from ray_summ.methods.classical.programs.parser import divide_by_grammar
+from ray_summ.methods.classical.programs.chunks import chunk_sentences
+from ray_summ.methods.classical.programs.concepts import find_concepts, max_coverage
+from ray_summ.methods.classical.programs.deletion import compress_to_budget, compress_to_ratio
+from ray_summ.methods.classical.programs.parser import chunk_by_parse
 from ray_summ.methods.classical.programs.settings import ShortlistSettings
-from ray_summ.methods.classical.programs.trees import divide
 from ray_summ.methods.classical.sentence_ranker import Line, SentenceRanker, shortlists
 from ray_summ.methods.classical.tfidf import Vectors
 from ray_summ.text import Budget
@@ -30,7 +34,7 @@ class ExtractCompressSettings(ShortlistSettings):
 
 
 class ExtractCompress(SentenceRanker[ExtractCompressSettings]):
-    longest = 2
+    longest_candidate = 2
 
     def choose(
         self, vectors: Vectors, scores: Floats, row: int, ranked: Iterator[int]
@@ -43,17 +47,19 @@ class ExtractCompress(SentenceRanker[ExtractCompressSettings]):
         ):
             if settings.order == "extract-first":
                 wider = Budget(int(budget.max_words / settings.ratio))
-                sentences = sentences[cover(divide(documents, sentences), concepts, wider, nodes)]
+                whole = chunk_sentences(documents, sentences)
+                sentences = sentences[max_coverage(whole, concepts, wider, nodes)]
                 if not len(sentences):
                     continue
-            parts = divide_by_grammar(documents, row, sentences)
+            chunks = chunk_by_parse(documents, row, sentences)
             if settings.order == "extract-first":
-                best_first = parts.roots[np.argsort(-scores[sentences], kind="stable")]
-                kept = squeeze(parts, vectors.weights, best_first, budget, nodes)
+                best_first = chunks.roots[np.argsort(-scores[sentences], kind="stable")]
+                kept = compress_to_budget(chunks, vectors.weights, best_first, budget, nodes)
             elif settings.order == "compress-first":
-                parts = parts.fixed(shrink(parts, vectors.weights, settings.ratio, nodes))
-                kept = cover(parts, concepts, budget, nodes)
+                compressed = compress_to_ratio(chunks, vectors.weights, settings.ratio, nodes)
+                chunks = chunks.merged(compressed)
+                kept = max_coverage(chunks, concepts, budget, nodes)
             else:
-                kept = cover(parts, concepts, budget, nodes, settings.min_share)
-            lines |= parts.lines(kept)
+                kept = max_coverage(chunks, concepts, budget, nodes, settings.min_share)
+            lines |= chunks.lines(kept)
         return list(lines.values())

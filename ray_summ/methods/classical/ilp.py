@@ -1,4 +1,9 @@
-"""Extraction as an integer program: concept coverage, or pairwise redundancy (McDonald 2007)."""
+"""The `ilp` method: the best set of whole sentences, by an integer linear program.
+
+It maximizes either the weight of the bigrams covered (Gillick and Favre 2009, "A Scalable Global
+Model for Summarization") or relevance less pairwise redundancy (McDonald 2007, "A Study of Global
+Inference Algorithms in Multi-Document Summarization").
+"""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -6,11 +11,11 @@ from typing import Literal
 import numpy as np
 
 from ray_summ.arrays import Bools, Floats, Ints
-from ray_summ.methods.classical.programs.concepts import cover, find_concepts
+from ray_summ.methods.classical.programs.chunks import chunk_sentences
+from ray_summ.methods.classical.programs.concepts import find_concepts, max_coverage
 from ray_summ.methods.classical.programs.settings import ShortlistSettings
 from ray_summ.methods.classical.programs.solver import Program
-from ray_summ.methods.classical.programs.trees import divide
-from ray_summ.methods.classical.sentence_ranker import Line, SentenceRanker, shortlists, whole
+from ray_summ.methods.classical.sentence_ranker import Line, SentenceRanker, shortlists, whole_lines
 from ray_summ.methods.classical.tfidf import Vectors
 from ray_summ.text import Budget
 
@@ -34,14 +39,15 @@ class Ilp(SentenceRanker[IlpSettings]):
             documents, ranked, settings.candidates, Budget.of(settings)
         ):
             if concepts:
-                kept = cover(divide(documents, sentences), concepts, budget, settings.max_nodes)
+                chunks = chunk_sentences(documents, sentences)
+                kept = max_coverage(chunks, concepts, budget, settings.max_nodes)
             else:
                 words = documents.line_words[sentences]
                 relevance = scores[sentences] * words / _USUAL_WORDS
                 similarity = vectors.similarity(sentences)
                 kept = pairwise(relevance, similarity, words, budget, settings.max_nodes)
             chosen.extend(sentences[kept])
-        return whole(documents, chosen)
+        return whole_lines(documents, chosen)
 
 
 def pairwise(

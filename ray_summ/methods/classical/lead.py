@@ -1,4 +1,4 @@
-"""The first sentences that fit: the baseline that news makes hard to beat."""
+"""The `lead` method: the first sentences that fit. On news it is a hard baseline to beat."""
 
 from collections.abc import Sequence
 
@@ -13,15 +13,16 @@ class Lead(Summarizer[MethodSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         summaries, budget = [], Budget.of(self.settings)
         for row, text in enumerate(documents.texts):
-            chosen = opening(documents, row, budget)
+            chosen = lead_sentences(documents, row, budget)
             summaries.append(assemble(text, map(documents.line, chosen), self.name))
         return summaries
 
 
-def opening(documents: Documents, row: int, budget: Budget) -> list[int]:
-    """A run of sentences from the first that fits, less repeats: a group's members often agree."""
+def lead_sentences(documents: Documents, row: int, budget: Budget) -> list[int]:
+    """Consecutive sentences from the first that fits. Repeats, common in a group, are skipped."""
     chosen: list[int] = []
     for sentence in distinct(documents, documents.sentences_of(row)):
+        # The next sentence of a turn does not pay for the speaker's label again.
         goes_on = chosen and chosen[-1] == sentence - 1
         words = (documents.sentence_words if goes_on else documents.line_words)[sentence]
         if budget.fits(words):

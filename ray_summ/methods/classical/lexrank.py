@@ -1,5 +1,6 @@
-"""LexRank (Erkan and Radev 2004): the sentences most central in a graph of their similarities.
+"""The `lexrank` method: the sentences most central in a graph of their similarities.
 
+Erkan and Radev 2004, "LexRank: Graph-based Lexical Centrality as Salience in Text Summarization".
 With a query, the walk restarts at sentences that match it (Otterbacher, Erkan and Radev 2005).
 """
 

@@ -1,4 +1,8 @@
-"""Maximal marginal relevance (Carbonell and Goldstein 1998): relevant, and unlike those chosen."""
+"""The `mmr` method: maximal marginal relevance, or relevant sentences unlike those chosen so far.
+
+Carbonell and Goldstein 1998, "The Use of MMR, Diversity-Based Reranking for Reordering Documents
+and Producing Summaries".
+"""
 
 from collections.abc import Iterator
 
@@ -11,7 +15,7 @@ from ray_summ.methods.classical.sentence_ranker import (
     ScoreSettings,
     SentenceRanker,
     shortlists,
-    whole,
+    whole_lines,
 )
 from ray_summ.methods.classical.tfidf import Vectors
 from ray_summ.text import Budget
@@ -34,7 +38,7 @@ class Mmr(SentenceRanker[MmrSettings]):
             words, similarity = documents.line_words[sentences], vectors.similarity(sentences)
             picks = select(scores[sentences], similarity, words, budget, settings.relevance)
             chosen.extend(sentences[picks])
-        return whole(documents, chosen)
+        return whole_lines(documents, chosen)
 
 
 def select(

@@ -34,7 +34,7 @@ class SentenceRanker(Summarizer[S]):
     """Scores every sentence of a batch at once, then chooses text by text."""
 
     uses_query = True
-    longest: ClassVar[int] = 1
+    longest_candidate: ClassVar[int] = 1
     """The longest candidate, as a multiple of `max_words`."""
 
     def score(self, vectors: Vectors) -> Floats:
@@ -54,7 +54,7 @@ class SentenceRanker(Summarizer[S]):
                 budget = budget.after(words)
                 if budget.nearly_full:
                     break
-        return whole(documents, chosen)
+        return whole_lines(documents, chosen)
 
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         vectors = vectorize(documents, queries)
@@ -77,26 +77,28 @@ class SentenceRanker(Summarizer[S]):
     def _candidates(self, vectors: Vectors) -> Bools:
         """The sentences that can be read out of context, or all if those are too few.
 
-        A piece of a quotation would lose its speaker, and "He" would point at the wrong man.
+        A piece of a quotation would lose its speaker, and "He" would seem to mean someone else.
         """
         documents, budget = vectors.documents, Budget.of(self.settings)
         bounds, words = documents.text_sentences, documents.line_words
-        leans = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
-        leans &= (places(bounds) > 0) & (vectors.matches == 0)
-        sound = ~documents.quoted & ~leans & (np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS)
-        sound &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
-        too_few = sums(words * (sound & budget.fits(words)), bounds) < budget.max_words / 4
-        return (sound | too_few[owners(bounds)]) & budget.scaled(self.longest).fits(words)
+        anaphoric = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
+        anaphoric &= (places(bounds) > 0) & (vectors.matches == 0)
+        standalone = ~documents.quoted & ~anaphoric
+        standalone &= np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS
+        standalone &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
+        too_few = sums(words * (standalone & budget.fits(words)), bounds) < budget.max_words / 4
+        short_enough = budget.scaled(self.longest_candidate).fits(words)
+        return (standalone | too_few[owners(bounds)]) & short_enough
 
 
-def whole(documents: Documents, sentences: Iterable[int]) -> list[Line]:
+def whole_lines(documents: Documents, sentences: Iterable[int]) -> list[Line]:
     return [documents.line(sentence) for sentence in sentences]
 
 
 def shortlists(
     documents: Documents, ranked: Iterator[int], size: int, budget: Budget
 ) -> Iterator[tuple[Ints, Budget]]:
-    """The best `size` sentences, in the text's order, with the words that they may fill.
+    """The best `size` sentences, in the text's order, with the budget that they may fill.
 
     A long summary needs more to choose from. Those come as lists of under twice `size` that share
     the budget, so that the work grows in proportion to it.

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_array
 
-from ray_summ.arrays import Bools, Floats, Ints, owners, places
+from ray_summ.arrays import Bools, Floats, Ints, number, owners, places
 from ray_summ.text import Documents
 from ray_summ.text.stems import stem_ids, term_ids
 from ray_summ.text.tokens import tokenize
@@ -83,7 +82,7 @@ def vectorize(documents: Documents, queries: Sequence[str | None]) -> Vectors:
     texts = np.concatenate([owners(documents.text_tokens), owners(asked.text_tokens)])
     columns = np.full(len(terms), -1)
     present = terms >= 0
-    columns[present] = renumber(renumber(terms[present]) * len(queries) + texts[present])
+    columns[present] = number(number(terms[present]) * len(queries) + texts[present])
     width = columns.max() + 2
     column_texts = np.zeros(width, np.int64)
     column_texts[columns] = texts  # The spare last column takes the -1s.
@@ -110,8 +109,3 @@ def rescale(scores: Floats, bounds: Ints) -> Floats:
     """Each group divided by its largest. No group is empty; one of zeros stays so."""
     best = np.maximum.reduceat(scores, bounds[:-1])
     return scores / np.repeat(np.where(best > 0, best, 1), np.diff(bounds))
-
-
-def renumber(keys: Ints) -> Ints:
-    """[70, 5, 70] -> [0, 1, 0]"""
-    return pa.array(keys).dictionary_encode().indices.to_numpy().astype(np.int64)

@@ -18,7 +18,7 @@ M = TypeVar("M", bound=SentenceModel)
 
 
 class Extraction(NeuralSummarizer[S, M]):
-    """Again and again takes the best sentence that fits and is no repeat."""
+    """Greedy selection: each step takes the best sentence that fits and adds something new."""
 
     def decode(self, documents: Documents) -> list[Summary]:
         encoded, ngrams = self.model.read(documents), Ngrams.of(documents)

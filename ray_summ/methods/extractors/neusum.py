@@ -1,5 +1,6 @@
-"""NeuSum: Zhou et al. 2018, "Neural Document Summarization by Jointly Learning to Score and
-Select Sentences". A sentence's score is what it would add to those chosen so far.
+"""The `neusum` method: scores each sentence by what it would add to those chosen so far.
+
+Zhou et al. 2018, "Neural Document Summarization by Jointly Learning to Score and Select Sentences".
 """
 
 from typing import ClassVar
@@ -23,7 +24,7 @@ from ray_summ.nn.vocabulary import Vocabulary
 from ray_summ.text import Documents
 from ray_summ.training.labels.oracle import greedy_oracle
 
-_SHARPNESS = 20
+_INVERSE_TEMPERATURE = 20
 # Not -inf: a step at which no sentence is left would make the softmax NaN.
 _NEVER = -1e4
 
@@ -52,19 +53,23 @@ class NeuSum(SentenceModel[NeuSumSettings]):
         return self.encoder(documents)
 
     def scores(self, encoded: EncodedSentences, chosen: Tensor) -> Tensor:
-        return self._score(encoded.values, self._follow(encoded.values, chosen)[:, -1:]).squeeze(1)
+        return self._score(
+            encoded.values, self._extractor_states(encoded.values, chosen)[:, -1:]
+        ).squeeze(1)
 
     def forward(self, documents: Documents, references: Documents) -> dict[str, Tensor]:
         states, real = self.read(documents)
         chosen, gains = greedy_oracle(documents, references, real)
         picked = chosen[..., None] == np.arange(real.shape[1])
         free = real[:, None] & (picked.cumsum(1) == picked)
-        logits = self._score(states, self._follow(states, tensor(chosen[:, :-1].clip(0), states)))
+        logits = self._score(
+            states, self._extractor_states(states, tensor(chosen[:, :-1].clip(0), states))
+        )
         predicted = logits.where(tensor(free, logits), _NEVER).log_softmax(2)
         wanted = tensor(targets(gains[:, :, 1], free) * (chosen >= 0)[..., None], logits)
         return {"gains": nn.functional.kl_div(predicted, wanted, reduction="batchmean")}
 
-    def _follow(self, states: Tensor, chosen: Tensor) -> Tensor:
+    def _extractor_states(self, states: Tensor, chosen: Tensor) -> Tensor:
         """(B, t + 1, hidden) the extractor's state before each choice and after the last."""
         read = states.gather(1, chosen[..., None].expand(-1, -1, states.shape[2]))
         first = self.initial(states[None, :, 0, self.settings.hidden :]).tanh()
@@ -79,7 +84,9 @@ def targets(gains: Floats, free: Bools) -> Floats:
     """Along the last axis, a softmax over the free sentences' gains, scaled to span 0 to 1."""
     low = gains.min(-1, keepdims=True, where=free, initial=1)
     high = gains.max(-1, keepdims=True, where=free, initial=-1)
-    weights = np.exp(_SHARPNESS * free * (gains - low) / np.maximum(high - low, 1e-9)) * free
+    weights = (
+        np.exp(_INVERSE_TEMPERATURE * free * (gains - low) / np.maximum(high - low, 1e-9)) * free
+    )
     return weights / np.maximum(weights.sum(-1, keepdims=True), 1)
 
 

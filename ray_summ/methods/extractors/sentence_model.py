@@ -45,10 +45,11 @@ class EncodedSentences(NamedTuple):
 
 
 class SentenceModel(Model[M]):
-    """As it stands, a tagger: a sentence has one score, whatever else is chosen."""
+    """Unless `scores` is overridden, a sentence's score does not depend on those chosen."""
 
     @abstractmethod
-    def read(self, documents: Documents) -> EncodedSentences: ...
+    def read(self, documents: Documents) -> EncodedSentences:
+        """Encodes each text's sentences, once for all the steps of the selection."""
 
     def scores(self, encoded: EncodedSentences, chosen: Tensor) -> Tensor:
         """(B, S) logits for the next sentence, after the (B, t) chosen ones."""

@@ -1,5 +1,7 @@
-"""Nallapati, Zhai and Zhou 2017, "SummaRuNNer: A Recurrent Neural Network based Sequence Model
-for Extractive Summarization of Documents".
+"""The `summarunner` method: scores sentences in order, for content, salience, novelty and place.
+
+Nallapati, Zhai and Zhou 2017, "SummaRuNNer: A Recurrent Neural Network based Sequence Model for
+Extractive Summarization of Documents".
 """
 
 from typing import ClassVar

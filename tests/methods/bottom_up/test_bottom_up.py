@@ -174,7 +174,7 @@ def test_the_rewards_add_up_to_the_expected_rouge_counted_word_by_word(default):
 def test_a_short_summary_has_few_candidates_and_the_lead_is_one(default):
     documents = parse([" ".join(f"Crews mended bridge {number} in May." for number in range(9))])
     selection = default.model.select(documents)
-    # Each sentence is believed in more than the one before it.
+    # Each sentence is likelier than the one before it.
     rising = np.linspace(0.1, 0.5, len(documents.ids))
     predictions = replace(
         Predictions.of(selection), unigram=rising, again=0 * rising, bigram=rising

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from ray_summ.methods.classical.ilp import pairwise
-from ray_summ.methods.classical.programs.concepts import cover, find_concepts
-from ray_summ.methods.classical.programs.deletion import shrink, squeeze
-from ray_summ.methods.classical.programs.trees import divide
+from ray_summ.methods.classical.programs.chunks import chunk_sentences
+from ray_summ.methods.classical.programs.concepts import find_concepts, max_coverage
+from ray_summ.methods.classical.programs.deletion import compress_to_budget, compress_to_ratio
 from ray_summ.text import Budget
 from ray_summ.text.stems import stem
 from ray_summ.text.stop_words import STOP_WORDS
@@ -31,14 +31,14 @@ class Case:
             start = rng.randint(first + 1, last - 3)
             inner = rng.randint(start + 1, last - 2)
             cuts.append([documents.span(inner, inner + 1), documents.span(start, last - 1)])
-        self.parts = divide(documents, np.arange(sentences), cuts if nested else None)
+        self.chunks = chunk_sentences(documents, np.arange(sentences), cuts if nested else None)
         self.concepts = find_concepts(self.vectors, np.ones(sentences), 0)
-        everything = np.ones(len(self.parts.parents), bool)
+        everything = np.ones(len(self.chunks.parents), bool)
         self.weights = Counter(itertools.chain(*self.bigrams(everything)))
 
     def bigrams(self, kept):
         """Each sentence's concepts, worked out from its words."""
-        forms, stays = self.documents.forms_between(0, None), kept[self.parts.owners]
+        forms, stays = self.documents.forms_between(0, None), kept[self.chunks.owners]
         for first, last in itertools.pairwise(self.documents.sentence_tokens):
             pairs = [forms[at : at + 2] for at in range(first, last - 2) if all(stays[at : at + 2])]
             yield {tuple(stem(pair)) for pair in pairs if not STOP_WORDS.issuperset(pair)}
@@ -47,15 +47,15 @@ class Case:
         return sum(self.weights[bigram] for bigram in set().union(*self.bigrams(kept)))
 
     def weight(self, kept):
-        return self.vectors.weights[kept[self.parts.owners]].sum()
+        return self.vectors.weights[kept[self.chunks.owners]].sum()
 
     def allows(self, kept, budget, min_share=0):
-        parts, words = self.parts, self.parts.words
-        shares = np.bincount(parts.trunks, words * (kept - min_share * kept[parts.trunks]))
-        return (kept <= kept[parts.parents]).all() and words @ kept <= budget and min(shares) >= 0
+        chunks, words = self.chunks, self.chunks.words
+        shares = np.bincount(chunks.root_of, words * (kept - min_share * kept[chunks.root_of]))
+        return (kept <= kept[chunks.parents]).all() and words @ kept <= budget and min(shares) >= 0
 
     def best(self, objective, allowed):
-        return max(objective(kept) for kept in subsets(len(self.parts.parents)) if allowed(kept))
+        return max(objective(kept) for kept in subsets(len(self.chunks.parents)) if allowed(kept))
 
 
 @seeds
@@ -78,7 +78,7 @@ def test_pairwise_selection_equals_brute_force(seed):
 )
 def test_concept_coverage_equals_brute_force(seed, sentences, nested, min_share):
     case, budget = Case(seed, sentences, nested), 2 * sentences + 5
-    kept = cover(case.parts, case.concepts, Budget(budget), NODES, min_share)
+    kept = max_coverage(case.chunks, case.concepts, Budget(budget), NODES, min_share)
     assert case.allows(kept, budget, min_share)
     best = case.best(case.coverage, lambda kept: case.allows(kept, budget, min_share))
     assert case.coverage(kept) == best > 0
@@ -86,33 +86,36 @@ def test_concept_coverage_equals_brute_force(seed, sentences, nested, min_share)
 
 def test_a_concept_covered_twice_counts_once():
     case = Case(0, 3, text="Rivers flood towns. River floods town. Banks lend money.")
-    assert cover(case.parts, case.concepts, Budget(6), NODES).tolist() in ([1, 0, 1], [0, 1, 1])
+    assert max_coverage(case.chunks, case.concepts, Budget(6), NODES).tolist() in (
+        [1, 0, 1],
+        [0, 1, 1],
+    )
 
 
 @seeds
 def test_word_deletion_equals_brute_force(seed):
     case = Case(seed, 3, nested=True)
-    parts, budget = case.parts, int(case.parts.words.sum()) - 3
-    kept = squeeze(parts, case.vectors.weights, parts.roots, Budget(budget), NODES)
+    chunks, budget = case.chunks, int(case.chunks.words.sum()) - 3
+    kept = compress_to_budget(chunks, case.vectors.weights, chunks.roots, Budget(budget), NODES)
 
     def allowed(kept):
-        return case.allows(kept, budget) and kept[parts.roots].all()
+        return case.allows(kept, budget) and kept[chunks.roots].all()
 
     assert allowed(kept)
     assert case.weight(kept) == pytest.approx(case.best(case.weight, allowed))
 
 
 @seeds
-def test_a_sentence_shrinks_to_the_ratio_or_else_to_its_trunk(seed):
+def test_a_sentence_is_compressed_to_the_ratio_or_else_to_its_root(seed):
     case = Case(seed, 3, nested=True)
-    parts, words = case.parts, case.parts.words
-    kept = shrink(parts, case.vectors.weights, 0.6, NODES)
-    caps = np.maximum(0.6 * np.bincount(parts.trunks, words)[parts.roots], words[parts.roots])
+    chunks, words = case.chunks, case.chunks.words
+    kept = compress_to_ratio(chunks, case.vectors.weights, 0.6, NODES)
+    caps = np.maximum(0.6 * np.bincount(chunks.root_of, words)[chunks.roots], words[chunks.roots])
 
     def allowed(kept):
         return (
             case.allows(kept, 99)
-            and (np.bincount(parts.trunks, words * kept)[parts.roots] <= caps).all()
+            and (np.bincount(chunks.root_of, words * kept)[chunks.roots] <= caps).all()
         )
 
     assert allowed(kept)
@@ -122,13 +125,13 @@ def test_a_sentence_shrinks_to_the_ratio_or_else_to_its_trunk(seed):
 @seeds
 def test_the_joint_program_is_at_least_as_good_as_either_pipeline(seed):
     case = Case(seed, 6, nested=True)
-    parts, weights, whole = case.parts, case.vectors.weights, Case(seed, 6).parts
-    chosen = cover(whole, case.concepts, Budget(20), NODES)
-    extracted_first = squeeze(parts, weights, parts.roots[chosen], Budget(15), NODES)
-    shrunk = shrink(parts, weights, 0.8, NODES)
-    chosen = cover(parts.fixed(shrunk), case.concepts, Budget(15), NODES)
-    compressed_first = shrunk & np.isin(parts.trunks, parts.roots[chosen])
-    joint = case.coverage(cover(parts, case.concepts, Budget(15), NODES))
+    chunks, weights, whole = case.chunks, case.vectors.weights, Case(seed, 6).chunks
+    chosen = max_coverage(whole, case.concepts, Budget(20), NODES)
+    extracted_first = compress_to_budget(chunks, weights, chunks.roots[chosen], Budget(15), NODES)
+    shrunk = compress_to_ratio(chunks, weights, 0.8, NODES)
+    chosen = max_coverage(chunks.merged(shrunk), case.concepts, Budget(15), NODES)
+    compressed_first = shrunk & np.isin(chunks.root_of, chunks.roots[chosen])
+    joint = case.coverage(max_coverage(chunks, case.concepts, Budget(15), NODES))
     for kept in (extracted_first, compressed_first):
         assert case.allows(kept, 15)
         assert joint >= case.coverage(kept) > 0
@@ -137,15 +140,15 @@ def test_the_joint_program_is_at_least_as_good_as_either_pipeline(seed):
 @seeds
 def test_a_share_of_one_is_pure_extraction(seed):
     case, whole = Case(seed, 6, nested=True), Case(seed, 6)
-    kept = cover(case.parts, case.concepts, Budget(15), NODES, min_share=1)
-    assert (kept == kept[case.parts.trunks]).all()
+    kept = max_coverage(case.chunks, case.concepts, Budget(15), NODES, min_share=1)
+    assert (kept == kept[case.chunks.root_of]).all()
     assert case.coverage(kept) == whole.coverage(
-        cover(whole.parts, whole.concepts, Budget(15), NODES)
+        max_coverage(whole.chunks, whole.concepts, Budget(15), NODES)
     )
 
 
 def test_one_node_gives_a_lawful_answer():
     case = Case(0, 40)
-    kept = cover(case.parts, case.concepts, Budget(60), max_nodes=1)
+    kept = max_coverage(case.chunks, case.concepts, Budget(60), max_nodes=1)
     assert kept.any()
     assert case.allows(kept, 60)

@@ -1,4 +1,4 @@
-"""Dependency parses of English sentences, by spaCy, turned into the parts that they can lose."""
+"""Dependency parses of English sentences, by spaCy, turned into chunks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ray_summ.arrays import Ints
 from ray_summ.grounding.parse_cuts import find_cuts
-from ray_summ.methods.classical.programs.trees import Parts, divide
+from ray_summ.methods.classical.programs.chunks import Chunks, chunk_sentences
 from ray_summ.text import Documents
 from ray_summ.text.documents import Span
 from ray_summ.text.language import SURELY, is_english
@@ -21,19 +21,19 @@ MAX_TOKENS = 120
 """A longer sentence stays whole: its parse is seldom right."""
 
 
-def divide_by_grammar(documents: Documents, row: int, sentences: Ints) -> Parts:
-    """A sentence that is not English, or lies in a quotation, is one part."""
+def chunk_by_parse(documents: Documents, row: int, sentences: Ints) -> Chunks:
+    """A sentence that is not English, or lies in a quotation, is one chunk."""
     nlp = pipeline()
-    readable = [sentence for sentence in sentences.tolist() if _readable(documents, sentence)]
+    parsed = [sentence for sentence in sentences.tolist() if _can_parse(documents, sentence)]
     cuts: dict[int, list[Span]] = {}
     # Without the zone, spaCy remembers every word that it has ever seen.
     with nlp.memory_zone():
-        said = (documents.span(*_statement(documents, sentence)) for sentence in readable)
-        split = [_split(nlp, documents.texts[row], span) for span in said]
+        statements = (documents.span(*_statement(documents, sentence)) for sentence in parsed)
+        split = [_split(nlp, documents.texts[row], span) for span in statements]
         parses = nlp.pipe(doc for doc, _ in split)
-        for sentence, doc, (_, spans) in zip(readable, parses, split, strict=True):
+        for sentence, doc, (_, spans) in zip(parsed, parses, split, strict=True):
             cuts[sentence] = [(spans[cut[0]][0], spans[cut[-1]][1]) for cut in find_cuts(doc)]
-    return divide(documents, sentences, [cuts.get(sentence, ()) for sentence in sentences])
+    return chunk_sentences(documents, sentences, [cuts.get(sentence, ()) for sentence in sentences])
 
 
 @cache
@@ -47,7 +47,7 @@ def _statement(documents: Documents, sentence: int) -> tuple[int, int]:
     return documents.statement_starts[sentence], documents.sentence_tokens[sentence + 1]
 
 
-def _readable(documents: Documents, sentence: int) -> bool:
+def _can_parse(documents: Documents, sentence: int) -> bool:
     first, last = _statement(documents, sentence)
     return (
         0 < last - first <= MAX_TOKENS

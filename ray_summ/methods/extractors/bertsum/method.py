@@ -1,4 +1,7 @@
-"""BERTSUM: Liu 2019, "Fine-tune BERT for Extractive Summarization", on any Hugging Face encoder."""
+"""The `bertsum` method: a pretrained encoder, fine-tuned to score sentences by their [CLS] states.
+
+Liu 2019, "Fine-tune BERT for Extractive Summarization".
+"""
 
 import math
 from itertools import chain

@@ -1,4 +1,7 @@
-"""The content selector of Gehrmann, Deng and Rush 2018: a two-layer BiLSTM that tags words."""
+"""The `tagger` method: a two-layer BiLSTM that tags the words that a summary will copy.
+
+It is the content selector of Gehrmann, Deng and Rush 2018, "Bottom-Up Abstractive Summarization".
+"""
 
 from typing import NamedTuple
 

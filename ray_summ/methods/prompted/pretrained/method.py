@@ -1,4 +1,8 @@
-"""The `pretrained` method: condenses a text to the model's window, and lets the model write."""
+"""The `pretrained` method: condenses a text to a model's window, and lets the model write.
+
+The model is a sequence-to-sequence one, such as BART (Lewis et al. 2020), T5 (Raffel et al. 2020)
+or PEGASUS (Zhang et al. 2020).
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +15,8 @@ import torch
 
 from ray_summ.errors import UserError
 from ray_summ.methods.bottom_up.network import BottomUpModel
-from ray_summ.methods.prompted.attribution import write
 from ray_summ.methods.prompted.condensing import condense
+from ray_summ.methods.prompted.postprocessing import to_summaries
 from ray_summ.methods.prompted.pretrained.backends import Rows, Search, start_engine
 from ray_summ.methods.prompted.pretrained.settings import PretrainedSettings
 from ray_summ.methods.prompted.pretrained.source import ModelSource
@@ -62,7 +66,7 @@ class Pretrained(Summarizer[PretrainedSettings]):
         readable = self._readable(texts)
         results = iter(self.generate(list(compress(texts, readable))) if any(readable) else [])
         generated = [next(results) if known else ("", True) for known in readable]
-        summaries = write(documents, generated, Budget.of(self.settings), self.name)
+        summaries = to_summaries(documents, generated, Budget.of(self.settings), self.name)
         refusal = self.failure("the model's vocabulary cannot spell this text")
         return [each if known else refusal for each, known in zip(summaries, readable, strict=True)]
 

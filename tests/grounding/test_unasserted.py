@@ -2,8 +2,8 @@
 
 import pytest
 
-from ray_summ.grounding.frames import framed
 from ray_summ.grounding.layout import Layout
+from ray_summ.grounding.unasserted import find_unasserted
 from ray_summ.text import parse
 
 TWO = "Zebras ate the bridge. The zebras then left."
@@ -12,7 +12,7 @@ AFTER = "The bridge is open."
 
 def unasserted(*texts):
     documents = parse(texts)
-    marked = framed(documents, Layout(documents))
+    marked = find_unasserted(documents, Layout(documents))
     return [
         text[slice(*documents.sentence_span(sentence))]
         for row, text in enumerate(texts)
@@ -47,7 +47,7 @@ def test_a_heading_governs_its_section(heading):
         f"What not to do\n\n1. Feed zebras.\n\n2. Ride zebras.\n\n{AFTER}",
     ],
 )
-def test_a_frame_governs_its_paragraph_or_list(text):
+def test_a_cue_governs_its_paragraph_or_list(text):
     marked = unasserted(AFTER, text)
     assert marked == unasserted(text)
     assert len(marked) == 2
@@ -71,16 +71,16 @@ def test_a_frame_governs_its_paragraph_or_list(text):
         f'{AFTER} "That is not true," a driver said.',
     ],
 )
-def test_other_lines_frame_nothing(text):
+def test_other_lines_have_no_scope(text):
     assert unasserted(text) == []
 
 
-def test_a_frame_governs_one_sentence_where_paragraphs_are_not_marked():
+def test_a_cue_governs_one_sentence_where_paragraphs_are_not_marked():
     text = f"{AFTER} {TWO} That is a myth. " + f"{AFTER} " * 9
     assert unasserted(text) == ["The zebras then left."]
 
 
-def test_a_frame_does_not_reach_into_another_text():
+def test_a_cue_does_not_reach_into_another_text():
     assert unasserted(f"{AFTER}\n\nMyth", AFTER, "Do not:", f"- {AFTER}", "That is false.") == []
 
 

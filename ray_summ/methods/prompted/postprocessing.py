@@ -13,7 +13,7 @@ from ray_summ.text.sentences import CLOSERS, STOPS
 _SPACED_STOP = re.compile(r" (?=[.!?]$)")
 
 
-def write(
+def to_summaries(
     documents: Documents, generated: Sequence[tuple[str, bool]], budget: Budget, method: str
 ) -> list[Summary]:
     """`generated` has, for each text, what the model wrote and whether it chose to end there."""

@@ -1,6 +1,8 @@
-"""Sentences as trees of parts. A part's words stay or go together, and never without its parent.
+"""Sentences as trees of chunks, which are the variables of the integer programs.
 
-A sentence's trunk holds all that cannot go. Whole-sentence extraction is the case of trunks alone.
+A chunk is the words that stay or go together, and it can stay only if its parent does. Each cut is
+a chunk, and a sentence's root chunk is all that cannot be cut. A sentence with no cuts is just its
+root, so the same programs also extract whole sentences.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,58 +19,58 @@ from ray_summ.text.documents import Span
 
 
 @dataclass(frozen=True)
-class Parts:
+class Chunks:
     documents: Documents
     tokens: Ints
     """The sentences' tokens, in the text's order."""
     owners: Ints
-    """(tokens,) each token's part."""
+    """(tokens,) each token's chunk."""
     parents: Ints
-    """(parts,) a trunk is its own parent."""
-    trunks: Ints
-    """(parts,) the trunk of each part's sentence."""
+    """(chunks,) a root is its own parent."""
+    root_of: Ints
+    """(chunks,) the root of each chunk's sentence."""
 
     @property
     def roots(self) -> Ints:
-        """(sentences,) their trunks."""
-        return np.unique(self.trunks)
+        """(sentences,) each one's root chunk."""
+        return np.unique(self.root_of)
 
     @cached_property
     def words(self) -> Floats:
-        """(parts,) a trunk's include a speaker's label from an earlier sentence."""
+        """(chunks,) their lengths. A root also pays for an earlier sentence's speaker label."""
         documents, words = self.documents, self.total(self.documents.word_starts[self.tokens])
         labels = np.zeros(len(words))
         sentences = documents.sentences_at(self.tokens)
-        labels[self.trunks[self.owners]] = (
+        labels[self.root_of[self.owners]] = (
             documents.line_words[sentences] - documents.sentence_words[sentences]
         )
         return words + labels
 
     def total(self, values: Floats | Bools) -> Floats:
-        """Sums a value of each token by part."""
+        """Sums a value of each token by chunk."""
         return np.bincount(self.owners, values, len(self.parents)).astype(float)
 
     def program(self, gains: Floats, budget: Budget) -> Program:
-        """A program whose first variables are the parts, within the budget and the tree's rules."""
+        """A program whose first variables are the chunks, which must fit and keep their parents."""
         program = Program()
         program.keep_within(budget, program.variables(gains), self.words)
-        for part, parent in enumerate(self.parents):
-            if part != parent:
-                program.limit([part, parent], [1, -1], 0)
+        for chunk, parent in enumerate(self.parents):
+            if chunk != parent:
+                program.limit([chunk, parent], [1, -1], 0)
         return program
 
-    def fixed(self, kept: Bools) -> "Parts":
-        """The kept parts of each sentence, as one."""
+    def merged(self, kept: Bools) -> "Chunks":
+        """The sentences with only their kept chunks, merged into one root each."""
         stays = kept[self.owners]
-        roots, owners = np.unique(self.trunks[self.owners[stays]], return_inverse=True)
+        roots, owners = np.unique(self.root_of[self.owners[stays]], return_inverse=True)
         alone = np.arange(len(roots))
-        return Parts(self.documents, self.tokens[stays], owners, alone, alone)
+        return Chunks(self.documents, self.tokens[stays], owners, alone, alone)
 
     def lines(self, kept: Bools) -> dict[bytes, list[Span]]:
         """The kept spans of each kept sentence, by wording: deletion can make duplicates."""
-        fixed = self.fixed(kept)
+        merged = self.merged(kept)
         lines: dict[bytes, list[Span]] = {}
-        for tokens in np.split(fixed.tokens, np.flatnonzero(np.diff(fixed.owners)) + 1):
+        for tokens in np.split(merged.tokens, np.flatnonzero(np.diff(merged.owners)) + 1):
             if len(tokens):
                 runs = np.split(tokens, np.flatnonzero(np.diff(tokens) > 1) + 1)
                 spans = [self.documents.span(run[0], run[-1] + 1) for run in runs]
@@ -77,24 +79,24 @@ class Parts:
         return lines
 
 
-def divide(
+def chunk_sentences(
     documents: Documents, sentences: Ints, cuts: Sequence[Iterable[Span]] | None = None
-) -> Parts:
+) -> Chunks:
     """`cuts` are the spans of the text that each sentence can lose, nested or apart."""
     firsts = documents.sentence_tokens[sentences]
     sizes = documents.sentence_tokens[sentences + 1] - firsts
     owners: list[Ints] = []
     parents: list[int] = []
-    trunks: list[int] = []
+    root_of: list[int] = []
     for first, size, spans in zip(firsts, sizes, cuts or [()] * len(sentences), strict=True):
-        trunk = len(parents)
-        parents.append(trunk)
-        owner = np.full(size, trunk)
+        root = len(parents)
+        parents.append(root)
+        owner = np.full(size, root)
         for span in sorted(spans, key=lambda span: span[0] - span[1]):
             start, end = np.searchsorted(documents.starts[first : first + size], span)
             parents.append(owner[start])
             owner[start:end] = len(parents) - 1
-        trunks.extend([trunk] * (len(parents) - trunk))
+        root_of.extend([root] * (len(parents) - root))
         owners.append(owner)
     tokens = ranges(firsts, sizes)
-    return Parts(documents, tokens, np.concatenate(owners), np.array(parents), np.array(trunks))
+    return Chunks(documents, tokens, np.concatenate(owners), np.array(parents), np.array(root_of))

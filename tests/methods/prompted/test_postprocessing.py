@@ -1,11 +1,11 @@
-from ray_summ.methods.prompted.attribution import write
+from ray_summ.methods.prompted.postprocessing import to_summaries
 from ray_summ.text import Budget, parse
 
 SOURCE = "The US opened the Grand Canal on Monday. Barges now pay a toll. Ann Lee told us why."
 
 
 def written(text, finished=True, max_words=80):
-    return write(parse([SOURCE]), [(text, finished)], Budget(max_words), "pretrained")[0]
+    return to_summaries(parse([SOURCE]), [(text, finished)], Budget(max_words), "pretrained")[0]
 
 
 def test_sentences_get_a_line_a_capital_and_the_case_of_the_phrases_they_copy():
