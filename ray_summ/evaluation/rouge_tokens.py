@@ -16,8 +16,8 @@ import regex
 from ray_summ.arrays import Ints, bounds_of
 from ray_summ.evaluation.porter import porter
 from ray_summ.text import parse, stems
-from ray_summ.text.characters import CJK_SCRIPTS, SOUTHEAST_ASIAN_SCRIPTS
-from ray_summ.text.language import HAS_LATIN, PROBABLY, is_english
+from ray_summ.text.characters import CJK_SCRIPTS, HAS_LATIN, SOUTHEAST_ASIAN_SCRIPTS
+from ray_summ.text.language import PROBABLY, is_english
 
 _KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n"
 _BLANK_THE_REST = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))

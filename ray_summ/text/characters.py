@@ -4,6 +4,7 @@ import sys
 import unicodedata
 
 import numpy as np
+import regex
 
 from ray_summ.arrays import Ints
 
@@ -18,6 +19,7 @@ _UNSPACED_SCRIPTS = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HIRAGANA", "
 # For character classes of the `regex` module. Only ROUGE splits the second group by character.
 CJK_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}"
 SOUTHEAST_ASIAN_SCRIPTS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+HAS_LATIN = regex.compile(r"\p{Latin}")
 
 # Filled as characters are met: all of Unicode would take a second at every start.
 _kinds = np.zeros(sys.maxunicode + 1, np.uint8)

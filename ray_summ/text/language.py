@@ -9,15 +9,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import ArrayLike
 
 from ray_summ.arrays import Bools
-from ray_summ.text.characters import script_of
+from ray_summ.text.characters import HAS_LATIN, script_of
 from ray_summ.text.stop_words import ENGLISH_STOP_WORDS, WEST_EUROPEAN_STOP_WORDS
 from ray_summ.text.tokens import words
-
-HAS_LATIN = regex.compile(r"\p{Latin}")
 
 _ONLY_ENGLISH = words(
     "the and that with has have had from which who were been his its their this said would"
@@ -48,9 +45,9 @@ class Vote(NamedTuple):
     needed: int
 
 
-def is_english(text: Sequence[str], certainty: Iterable[Vote]) -> bool:
+def is_english(forms: Sequence[str], certainty: Iterable[Vote]) -> bool:
     """Whether these words are English, by the votes of `SURELY` or of `PROBABLY`."""
-    return all(sum(map(vote.weight, text)) >= vote.needed for vote in certainty)
+    return all(sum(map(vote.weight, forms)) >= vote.needed for vote in certainty)
 
 
 def is_readable(known: ArrayLike, total: ArrayLike, min_share: float) -> Bools:

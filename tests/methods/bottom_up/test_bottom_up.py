@@ -203,8 +203,8 @@ def test_the_bonus_goes_to_the_sentence_under_the_headline(default):
 
 @torch.inference_mode()
 def test_sentences_that_cannot_be_taken_make_way_for_the_next_best(default):
-    leaning = [f"Was it bridge {number}? He mended bridge {number} in May." for number in range(20)]
-    documents = parse([" ".join([*leaning, "Crews mended the last of the bridges in June."])])
+    pairs = [f"Was it bridge {number}? He mended bridge {number} in May." for number in range(20)]
+    documents = parse([" ".join([*pairs, "Crews mended the last of the bridges in June."])])
     selection = default.model.select(documents)
     falling = np.linspace(0.5, 0.1, len(documents.ids))
     predictions = replace(

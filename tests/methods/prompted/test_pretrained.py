@@ -162,7 +162,7 @@ def test_a_folder_on_s3_is_fetched(bart, s3_uri):
 
 
 def test_workers_that_start_together_convert_once_and_see_only_a_whole_folder(bart):
-    checkpoint, calls = ModelSource.open(bart), []
+    source, calls = ModelSource.open(bart), []
 
     def fill(folder):
         calls.append(sorted(folder.iterdir()))
@@ -171,9 +171,9 @@ def test_workers_that_start_together_convert_once_and_see_only_a_whole_folder(ba
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        checkpoint.cached("test", fill)
+        source.cached("test", fill)
     with ThreadPoolExecutor(4) as pool:
-        seen = pool.map(lambda _: [*checkpoint.cached("test", fill).iterdir()], range(4))
+        seen = pool.map(lambda _: [*source.cached("test", fill).iterdir()], range(4))
     assert [[path.name for path in paths] for paths in seen] == [["try-2"]] * 4
     assert calls == [[], []]
 
