@@ -66,7 +66,7 @@ def records(examples):
     return [{"text": text, "reference": references[0]} for text, references, _ in examples]
 
 
-def train(folder, method, config, rows=None, start=None):
+def train(folder, method, config, rows=None, start=None, device="cpu"):
     """Runs the real plan and loop, and gives the model's folder."""
     rows = rows or records(warnings(480))
     corpus = write_corpus(folder / "corpus", {"train": rows[16:], "validation": rows[:16]})
@@ -77,7 +77,7 @@ def train(folder, method, config, rows=None, start=None):
         "summarize": {"max_words": WORDS},
     }
     with one_thread():
-        Recipe(method=method, config=usual | config).train(corpus, folder / "model", start)
+        Recipe(method=method, config=usual | config).train(corpus, folder / "model", start, device)
     return str(folder / "model")
 
 
