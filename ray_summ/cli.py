@@ -1,4 +1,7 @@
-"""The commands. Their options derive from the settings objects; the work is imported on demand."""
+"""The commands. The work is imported on demand.
+
+Options are built from the settings' fields; Typer would need each declared again as a parameter.
+"""
 
 import sys
 import textwrap
