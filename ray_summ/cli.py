@@ -14,7 +14,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from ray_summ.errors import TooManyFailed, TooMuchLoss, UnreadableFiles, UserError
+from ray_summ.errors import ObjectiveCrashed, TooManyFailed, TooMuchLoss, UnreadableFiles, UserError
 from ray_summ.evaluation.formatting import plural, printable
 from ray_summ.methods import DEFAULT_METHOD, METHODS, Method, find_method
 from ray_summ.pipeline.console import describe_run, list_failures
@@ -29,7 +29,14 @@ from ray_summ.version import __version__
 
 # Exit statuses. Python itself gives 1 for a crash, and click gives 2 for a wrong option.
 REFUSED = 2
-_STATUSES = {UnreadableFiles: 3, Busy: 4, StoreError: 5, TooMuchLoss: 6, TooManyFailed: 7}
+_STATUSES = {
+    ObjectiveCrashed: 1,
+    UnreadableFiles: 3,
+    Busy: 4,
+    StoreError: 5,
+    TooMuchLoss: 6,
+    TooManyFailed: 7,
+}
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -17,6 +17,10 @@ class TooManyFailed(UserError):  # noqa: N818
     """A run has published its rows, and too many of them are errors."""
 
 
+class ObjectiveCrashed(UserError):  # noqa: N818
+    """An objective or its network raised an exception. The message holds the trace."""
+
+
 def spacy_install(pipeline: str) -> str:
     """The command that a message gives for a missing spaCy pipeline."""
     return f"pip install '.[parser]' && python -m spacy download {pipeline}"

@@ -46,6 +46,10 @@ class MethodSettings(Settings):
     max_words: int = Field(80, ge=1)
     """The most words in a summary. Two Chinese or Japanese characters count as one."""
 
+    def unused_with(self, network: Mapping[str, Any]) -> dict[str, str]:
+        """As `unused`, for a trained method whose network has these settings."""
+        return self.unused()
+
 
 def in_brackets(cls: type, kind: type[T]) -> type[T]:
     """The subclass of `kind` that a class names in brackets, as in `Summarizer[MmrSettings]`."""

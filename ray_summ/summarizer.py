@@ -22,7 +22,7 @@ class Summarizer(ABC, Generic[S]):
 
     name = ""
     """For the output's `method` column. By default, the name that the method was loaded by."""
-    words_per_second: ClassVar[int] = 10_000
+    words_per_second: ClassVar[int | None] = None
     """Roughly, on one core, for a method that is not in the table of methods."""
     uses_query: ClassVar[bool] = False
     batch_characters = 500_000

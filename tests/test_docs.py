@@ -71,10 +71,10 @@ def test_every_method_is_named_with_its_settings():
 
 
 def test_every_setting_of_training_is_named():
-    networks = [
-        each.summarizer_class().network_class() for each in METHODS.values() if each.network
-    ]
+    trained = [each.summarizer_class() for each in METHODS.values() if each.network]
     wanted = {*OBJECTIVES, *setting_names(TrainingSettings)}
-    for owner in [*networks, *map(find_objective, OBJECTIVES)]:
+    own = [method.objective for method in trained if not isinstance(method.objective, str)]
+    networks = [method.network_class() for method in trained]
+    for owner in [*networks, *own, *map(find_objective, OBJECTIVES)]:
         wanted.update(setting_names(owner.settings_class()))
     assert wanted - named_in("training.md", "trained-methods.md") == set()

@@ -13,6 +13,9 @@ from ray_summ import UserError, methods
 from ray_summ.cli import main
 from ray_summ.methods import METHODS, extractors, table
 from ray_summ.nn.model_folder import ModelFolder
+from ray_summ.system.user_code import code_digest, copy_code
+from ray_summ.training.plan import Plan
+from ray_summ.training.settings import TrainJob
 from tests import tiny
 from tests.manual import save_examples
 from tests.pipeline.corpus import Site
@@ -67,6 +70,42 @@ def test_a_method_in_the_current_folder_runs_and_is_reused_until_its_code_change
     assert "1 computed" in summarize()
 
 
+def test_a_users_code_is_the_python_files_that_its_package_holds_or_imports(importable, tmp_path):
+    own = {
+        "pack/method.py": "import json, ray_summ\ndef later():\n    from helper import x\n",
+        "pack/inner/draft.py": "def (",
+        "helper.py": "import deeper.part\n",
+        "deeper/__init__.py": "import helper\n",
+    }
+    others = ["pack/.env", "pack/keys.json", "pack/env/lib/python3.11/a.py", "secrets.py"]
+    for name, text in (own | dict.fromkeys(others, "")).items():
+        (importable / name).parent.mkdir(parents=True, exist_ok=True)
+        (importable / name).write_text(text)
+    importlib.invalidate_caches()
+    (sent := tmp_path / "sent").mkdir()
+    roots = copy_code(["pack.method:Any", "references"], sent)
+    assert [root.name for root in roots] == ["deeper", "helper.py", "pack"]
+    assert {str(file.relative_to(sent)) for file in sent.rglob("*") if file.is_file()} == set(own)
+    for name in [*own, *others]:
+        before = code_digest("pack.method:Any")
+        with (importable / name).open("a") as file:
+            file.write("# edited\n")
+        assert (code_digest("pack.method:Any") != before) == (name in own)
+
+
+def test_a_subclass_keeps_what_the_table_says_of_its_base(importable):
+    (importable / "mine.py").write_text(
+        "from ray_summ.methods.classical.lead import Lead\n"
+        "from ray_summ.methods.prompted.pretrained.method import Pretrained\n"
+        "class First(Lead): ...\n"
+        "class Slow(Pretrained):\n    words_per_second = 7\n"
+    )
+    importlib.invalidate_caches()
+    first, slow = map(methods.find_method, ["mine:First", "mine:Slow"])
+    assert (first.words_per_second, first.uses_model) == (METHODS["lead"].words_per_second, False)
+    assert (slow.words_per_second, slow.uses_model) == (7, True)
+
+
 def test_the_command_lists_a_users_settings_and_compares_the_method(tmp_path):
     listed = CliRunner().invoke(main, ["methods", "closing:Closing"]).output
     assert listed.startswith("The last sentences.\n")
@@ -83,13 +122,20 @@ def test_a_users_network_trains_on_its_own_objective_and_summarizes(importable, 
     assert finds_the_warnings("average:AverageMethod", model)
     recorded = ModelFolder.open(model).training["settings"]
     assert (recorded["objective"], recorded["sharpness"]) == ("average:RougeGains", 30)
-    with pytest.raises(UserError, match="holds a average:AverageMethod model"):
+    with pytest.raises(UserError, match="Give --method average:AverageMethod"):
         ray_summ.load("neusum", model)
+    job = TrainJob(input=str(tmp_path / "corpus"), output=model, method="average:AverageMethod")
+    plan = Plan.of(job, methods.trainable(job.method))
+    assert not plan.code_has_changed()
+    with (importable / "average.py").open("a") as file:
+        file.write("# edited\n")
+    assert plan.code_has_changed()
 
 
 def test_one_file_and_one_line_put_it_in_the_package(project, tmp_path, monkeypatch):
     page = Path(__file__).parents[1] / "docs/extending.md"
     [line] = re.findall(r"# In METHODS.*\n(.*)\n", page.read_text())
+    assert len(f"    {line}") <= 100
     monkeypatch.setattr(extractors, "__path__", [*extractors.__path__, str(project)])
     [(name, entry)] = eval(f"{{{line}}}", vars(table)).items()
     monkeypatch.setitem(METHODS, name, entry)
@@ -124,6 +170,7 @@ def test_a_subclass_of_a_listed_method_runs_that_methods_models(importable):
     [
         ("closing", "There is no method 'closing'.*package.module:Class"),
         ("absent.module:Closing", "there is no module absent"),
+        ("closing.py:Closing", "without .py: closing:Closing"),
         ("closing:Opening", "closing has no class Opening"),
         ("closing:ClosingSettings", "no subclass of ray_summ.summarizer.Summarizer"),
         ("unfinished:Unfinished", "does not define shorten"),
@@ -132,7 +179,7 @@ def test_a_subclass_of_a_listed_method_runs_that_methods_models(importable):
 )
 def test_a_name_that_is_no_method_gets_the_cause(importable, method, message):
     (importable / "unfinished.py").write_text(
-        "from ray_summ.methods.extractors.extraction import Extraction\n"
+        "from ray_summ.methods.extractors.base_method import Extraction\n"
         "from ray_summ.summarizer import Summarizer\n"
         "class Unfinished(Summarizer): ...\n"
         "class Unpaired(Extraction): ...\n"

@@ -8,9 +8,8 @@ from ray_summ.methods.config import (
     trainable,
     with_model,
 )
-from ray_summ.methods.entry import Method
 from ray_summ.methods.lookup import find_method
-from ray_summ.methods.table import DEFAULT_METHOD, METHODS
+from ray_summ.methods.table import DEFAULT_METHOD, METHODS, Method
 
 __all__ = [
     "DEFAULT_METHOD",

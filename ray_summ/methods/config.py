@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from ray_summ.decoding.settings import MaskSettings
 from ray_summ.errors import UserError
-from ray_summ.methods.entry import Method, resolve
 from ray_summ.methods.lookup import find_method
-from ray_summ.methods.table import DEFAULT_METHOD, METHODS
+from ray_summ.methods.table import DEFAULT_METHOD, METHODS, Method, resolve
 from ray_summ.nn.model_folder import ModelFolder
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
@@ -41,6 +40,13 @@ class MethodConfig:
     """A ModelFolder, or what the entry's `model_source` gave. Either has an `identity`."""
     selector: ModelFolder | None = None
 
+    def usable(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `settings` that this method has, and that would take effect on this model."""
+        kind = type(self.settings)
+        own = {name: value for name, value in settings.items() if name in kind.model_fields}
+        unused = _unused(self.entry, kind.parse(own), self.folder)
+        return {name: value for name, value in own.items() if name not in unused}
+
     def load(self) -> Summarizer:
         if not self.entry.network:
             folder = [self.folder] if self.folder else []
@@ -59,6 +65,7 @@ def configure(
         raise UserError(f"The method {method} uses no model.")
     checked, selector = _checked(entry, settings)
     folder = _folder(method, entry, model) if entry.uses_model else None
+    checked.refuse(_unused(entry, checked, folder))
     # A selector counts by what its folder holds, as a model does, and a user's method by its code.
     values = checked.model_dump(mode="json") | ({"selector": selector.identity} if selector else {})
     identity = [__version__, method, values, folder and folder.identity]
@@ -100,7 +107,7 @@ def trainable(method: str) -> "Trainable":
         objective=summarizer.objective,
         defaults=summarizer.training_defaults,
         writes_words=summarizer.writes_words,
-        check_settings=partial(_checked, entry),
+        parse_settings=lambda values: _checked(entry, values)[0],
         summarizer=partial(with_model, method),
     )
 
@@ -122,7 +129,6 @@ def _summarizer(method: str, entry: Method, *arguments: Any) -> Summarizer:
 def _checked(entry: Method, values: Mapping[str, Any]) -> tuple[MethodSettings, ModelFolder | None]:
     """The settings, and the content selector that they name, if any."""
     settings = entry.settings_class().parse(values)
-    settings.refuse(settings.unused())
     if not (isinstance(settings, MaskSettings) and settings.selector):
         return settings, None
     folder = ModelFolder.open(settings.selector)
@@ -133,6 +139,10 @@ def _checked(entry: Method, values: Mapping[str, Any]) -> tuple[MethodSettings, 
     return settings, folder
 
 
+def _unused(entry: Method, settings: MethodSettings, folder: Any) -> dict[str, str]:
+    return settings.unused_with(folder.settings) if entry.network else settings.unused()
+
+
 def _folder(method: str, entry: Method, model: str | None) -> Any:
     if entry.model_source:
         return resolve(entry.model_source)(model)
@@ -141,4 +151,7 @@ def _folder(method: str, entry: Method, model: str | None) -> Any:
         return folder
     if folder.uri is None:
         raise UserError(f"No {method} model is shipped: train one, and give its folder as --model.")
-    raise UserError(f"{folder.uri} holds a {folder.network} model, which {method} cannot run.")
+    raise UserError(
+        f"{folder.uri} holds a {folder.network} model, which {method} cannot run. "
+        f"Give --method {folder.network}."
+    )

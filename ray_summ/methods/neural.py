@@ -21,7 +21,7 @@ from ray_summ.system.memory import release_memory, reserved_heap
 from ray_summ.text import Documents, parse
 from ray_summ.text.characters import IDEOGRAPH, LETTER
 from ray_summ.text.language import is_readable
-from ray_summ.training.objective import Objective
+from ray_summ.training.objectives.base import Objective
 
 S = TypeVar("S", bound=NeuralSettings)
 M = TypeVar("M", bound=Model)
@@ -35,8 +35,8 @@ _BATCHES_BETWEEN_RELEASES = 48
 class NeuralSummarizer(Summarizer[S], Generic[S, M]):
     """Subclass it as `NeuralSummarizer[YourSettings, YourModel]`, and write `decode`."""
 
-    objective: ClassVar[type[Objective] | None] = None
-    """What trains the network, unless a config names another. None is `references`."""
+    objective: ClassVar[type[Objective] | str] = "references"
+    """What trains the network, as a class or by name, unless a config names another."""
     training_defaults: ClassVar[Mapping[str, Any]] = {}
     """Where it needs other training settings than the usual ones."""
     writes_words: ClassVar[bool] = False
@@ -52,7 +52,6 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         `selector` is the loaded content selector, if the settings name one.
         """
         super().__init__(settings)
-        settings.refuse(self.unused_with(model))
         device = choose_device(settings.device)
         self.model = model.eval().requires_grad_(False).to(device)
         self.lower_precision(choose_dtype(settings.precision, device))
@@ -65,10 +64,6 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
     @classmethod
     def network_class(cls) -> type[Model]:
         return in_brackets(cls, Model)
-
-    def unused_with(self, model: M) -> dict[str, str]:
-        """As `Settings.unused`, for the settings that this model leaves with no effect."""
-        return {}
 
     def lower_precision(self, dtype: torch.dtype) -> None:
         self.model.to(dtype)

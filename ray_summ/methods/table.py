@@ -1,21 +1,70 @@
 """The table of methods. A method's module is imported only when the method is chosen."""
 
-from ray_summ.decoding.settings import MaskSettings, SearchSettings
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from ray_summ.decoding.settings import SearchSettings
 from ray_summ.errors import spacy_install
 from ray_summ.methods.bottom_up.settings import BottomUpSettings, SelectorSettings
-from ray_summ.methods.entry import Method
 from ray_summ.methods.extractors.bertsum.settings import BertSumSettings
 from ray_summ.methods.extractors.settings import ExtractionSettings
 from ray_summ.methods.extractors.tagger.settings import TaggerSettings
 from ray_summ.methods.generators.nam.settings import NamSettings
+from ray_summ.methods.generators.pgn.settings import PgnSettings
+from ray_summ.methods.generators.pointer.settings import PointerSettings
 from ray_summ.methods.generators.settings import HeadlineSettings
 from ray_summ.methods.prompted.pretrained.settings import PretrainedSettings
+from ray_summ.settings import MethodSettings
 
 DEFAULT_METHOD = "bottom-up"
 
 _INSTALL_PARSER = spacy_install("en_core_web_sm")
 _PARSER_MODULES = ("spacy", "en_core_web_sm")
 _INSTALL_PRETRAINED = "pip install '.[pretrained]'"
+
+
+@dataclass(frozen=True)
+class Method:
+    """What the job must know of a method before it imports it."""
+
+    summarizer: str
+    """Where the class is, as module:Class. A module that starts with "." lies in this package."""
+    description: str
+    words_per_second: int
+    """Roughly, on one core. The job uses it to size shards and to judge whether Ray would pay."""
+    network: str | None = None
+    """For a trained method, the name that its model folders record: its own, or that of the method
+    whose network it shares."""
+    settings: type[MethodSettings] | None = None
+    """The class's own settings, if they lie in a module that imports no torch. `ray-summ methods
+    NAME` and a rerun with nothing to do can then leave the class's module unimported."""
+    uses_query: bool = False
+    model_source: str | None = None
+    """For a method that runs someone else's model: the function that opens `--model`."""
+    needs: str = ""
+    """The command that installs what it needs beside the package."""
+    modules: tuple[str, ...] = ()
+    """What that command makes importable."""
+
+    @property
+    def uses_model(self) -> bool:
+        return bool(self.network or self.model_source)
+
+    def summarizer_class(self) -> Any:
+        return resolve(self.summarizer)
+
+    def settings_class(self) -> type[MethodSettings]:
+        return self.settings or self.summarizer_class().settings_class()
+
+
+def absolute(location: str) -> str:
+    return __package__ + location if location.startswith(".") else location
+
+
+def resolve(location: str) -> Any:
+    return resolve_name(absolute(location))
+
 
 METHODS: dict[str, Method] = {
     "bottom-up": Method(
@@ -78,11 +127,11 @@ METHODS: dict[str, Method] = {
         settings=SearchSettings,
     ),
     "pgn": Method(
-        ".generators.pgn:PgnMethod",
+        ".generators.pgn.method:PgnMethod",
         "See et al.'s pointer-generator; with a selector, the published Bottom-Up. Can be false.",
         3_000,
         network="pgn",
-        settings=MaskSettings,
+        settings=PgnSettings,
     ),
     "copynet": Method(
         ".generators.copynet:CopyNetMethod",
@@ -92,11 +141,11 @@ METHODS: dict[str, Method] = {
         settings=SearchSettings,
     ),
     "pointer": Method(
-        ".generators.pointer:PointerMethod",
+        ".generators.pointer.method:PointerMethod",
         "Points at the source's words in any order, which can be false, or at one passage.",
         8_000,
         network="pointer",
-        settings=SearchSettings,
+        settings=PointerSettings,
     ),
     "tagger": Method(
         ".extractors.tagger.method:TaggerMethod",

@@ -3,13 +3,12 @@
 import random
 import time
 from contextlib import suppress
-from typing import Any
 
 from tqdm import tqdm
 
 from ray_summ.errors import UserError
 from ray_summ.evaluation import Trial, comparison_table
-from ray_summ.methods import METHODS, Method, MethodConfig, configure, find_method
+from ray_summ.methods import METHODS, MethodConfig, configure, find_method
 from ray_summ.pipeline.columns import Columns, Failures, Rows, strings
 from ray_summ.pipeline.console import list_failures
 from ray_summ.pipeline.inference import check_takes_query, summarize_batch
@@ -56,19 +55,10 @@ def _configs(choices: Comparison) -> list[MethodConfig]:
     if asked and not any(find_method(method).uses_query for method in models):
         check_takes_query(min(models))
     settings = choices.method_settings()
-    known = {method: _in_effect(find_method(method), settings) for method in models}
+    known = {method: configure(method, model).usable(settings) for method, model in models.items()}
     if unused := set(settings).difference(*known.values()):
         raise UserError(f"None of these methods has a use for the setting {min(unused)}.")
-    return [
-        configure(method, model, **{name: settings[name] for name in known[method]})
-        for method, model in models.items()
-    ]
-
-
-def _in_effect(entry: Method, settings: dict[str, Any]) -> set[str]:
-    kind = entry.settings_class()
-    own = {name: value for name, value in settings.items() if name in kind.model_fields}
-    return own.keys() - kind.parse(own).unused()
+    return [configure(method, model, **known[method]) for method, model in models.items()]
 
 
 def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]:

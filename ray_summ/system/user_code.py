@@ -1,10 +1,14 @@
 """A user's own classes, named as package.module:Class: importing them, and finding their files."""
 
+import ast
 import hashlib
 import inspect
 import re
+import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -25,6 +29,8 @@ def import_class(path: str, base: type) -> Any:
     try:
         module = resolve_name(path.partition(":")[0] + ":")
     except ModuleNotFoundError as error:
+        if ".py:" in path:
+            raise UserError(f"Name the module without .py: {path.replace('.py:', ':')}") from None
         raise UserError(
             f"Cannot import {path}: there is no module {error.name}. Install it, put its folder on "
             "PYTHONPATH, or run the command in that folder."
@@ -41,27 +47,76 @@ def import_class(path: str, base: type) -> Any:
     return found
 
 
-def code_digest(path: str) -> str:
-    """Changes with any Python file in the class's top-level package."""
+def code_digest(*names: str) -> str:
+    """Changes with any of the user's own files behind those names."""
     digest = hashlib.sha256()
-    for root in _roots(path):
-        for file in sorted(root.rglob("*.py")) if root.is_dir() else [root]:
-            digest.update(hashlib.sha256(file.read_bytes()).digest())
+    for _, file in sorted(_own_files(names).items()):
+        digest.update(hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()
 
 
-def files_to_send(names: Iterable[str]) -> list[Path]:
-    """The top-level packages and modules behind those names that are class paths.
+def copy_code(names: Iterable[str], folder: Path) -> list[Path]:
+    """Copies the user's own files into `folder`, and gives the packages and modules now there.
 
     An installed package is left out: it may be large, and other machines need its dependencies too.
     """
-    roots = {root for name in names if is_class_path(name) for root in _roots(name)}
-    installed = {"site-packages", "dist-packages"}
-    return sorted(root for root in roots if installed.isdisjoint(root.parts))
+    for place, file in _own_files(names).items():
+        if not _is_installed(file):
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / place)
+    return sorted(folder.iterdir())
 
 
-def _roots(path: str) -> list[Path]:
-    """A namespace package has several folders, and a module that a notebook made has no file."""
-    module = sys.modules[re.split("[.:]", path)[0]]
-    places = getattr(module, "__path__", None) or [getattr(module, "__file__", None)]
-    return [Path(place).resolve() for place in places if place and Path(place).exists()]
+def _own_files(names: Iterable[str]) -> dict[Path, Path]:
+    """The Python files behind the names that are class paths, by their place on the import path.
+
+    They are a class's top-level package, and the packages and modules beside it that it imports.
+    Other files are never among them, since a project's folder also holds its data and its keys.
+    """
+    waiting = [root for name in names if is_class_path(name) for root in _roots(name)]
+    seen, files = set(waiting), {}
+    while waiting:
+        root = waiting.pop()
+        for file in _python_files(root):
+            files[file.relative_to(root.parent)] = file
+            imported = [] if _is_installed(root) else _imports(file)
+            beside = {r for name in imported for r in _roots(name) if r.parent == root.parent}
+            waiting += beside - seen
+            seen |= beside
+    return files
+
+
+def _roots(name: str) -> list[Path]:
+    """Where a name's top-level package lies. A namespace package has several folders."""
+    top = re.split("[.:]", name)[0]
+    try:
+        spec = None if top == "ray_summ" else find_spec(top)
+    except ValueError:  # A script or a notebook, which Ray sends by value.
+        return [Path(file) for file in [getattr(sys.modules[top], "__file__", "")] if file]
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+    return [Path(place).absolute() for place in places if place and Path(place).exists()]
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    """Those that can be imported, which leaves out a virtual environment's."""
+    if root.is_dir():
+        for entry in root.iterdir():
+            if entry.name.removesuffix(".py").isidentifier():
+                yield from _python_files(entry)
+    elif root.suffix == ".py" and root.exists():
+        yield root
+
+
+def _imports(file: Path) -> Iterator[str]:
+    """From its source, so that an import inside a function counts. `modulefinder` does the same,
+    but fails on namespace packages."""
+    with suppress(SyntaxError):  # A draft that nothing imports.
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module
+
+
+def _is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)

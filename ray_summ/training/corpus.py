@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ray_summ.storage import inputs
 from ray_summ.training.examples import Example
-from ray_summ.training.objective import Objective
+from ray_summ.training.objectives.base import Objective
 
 _SCHEMA = pa.schema(
     {
@@ -32,7 +32,7 @@ class ExampleReader:
     @property
     def columns(self) -> list[str]:
         references = [self.reference_column] if self.objective.needs_references else []
-        return list(dict.fromkeys([self.text_column, *references, *self.objective.side_columns()]))
+        return list(dict.fromkeys([self.text_column, *references, *self.objective.side_columns]))
 
     def examples(self, table: pa.Table) -> list[Example]:
         """What there is to learn from in a table that has `columns`."""
@@ -40,7 +40,7 @@ class ExampleReader:
         references = (
             inputs.references(table[self.reference_column]) if needed else [[]] * len(table)
         )
-        side = {name: table[name].to_pylist() for name in self.objective.side_columns()}
+        side = {name: table[name].to_pylist() for name in self.objective.side_columns}
         rows = [
             Example(
                 text.strip()[:limit],

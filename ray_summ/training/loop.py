@@ -32,12 +32,12 @@ from ray_summ.training import validation
 from ray_summ.training.checkpoint import read_checkpoint, restore, save_checkpoint
 from ray_summ.training.distributed import Ranks
 from ray_summ.training.examples import Batch, Example, batches
-from ray_summ.training.objective import Objective, Scores
+from ray_summ.training.objectives.base import Objective, Scores
 from ray_summ.training.optimizers import build_optimizers
 from ray_summ.training.schedule import Progress, Schedule, Status
 from ray_summ.training.settings import TrainingSettings
-from ray_summ.training.tuning import tune_folder
 from ray_summ.training.validation import total
+from ray_summ.training.weight_tuning import tune_folder
 
 _CHECKPOINT_SECONDS = 120
 
@@ -275,6 +275,9 @@ class _TotalLoss(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         losses = self.objective.losses(self.model, batch)
+        if not isinstance(losses, dict):
+            name = type(self.objective).__name__
+            raise UserError(f"{name}.losses must return a dict of scalar tensors, by name.")
         return torch.stack([loss.float() for loss in losses.values()]).sum()
 
 

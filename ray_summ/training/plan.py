@@ -11,15 +11,15 @@ import yaml
 from ray_summ.errors import UserError
 from ray_summ.nn.model import Model
 from ray_summ.nn.model_folder import INDEX, ModelFolder, is_part
-from ray_summ.settings import Settings
+from ray_summ.settings import MethodSettings, Settings
 from ray_summ.storage import inputs
 from ray_summ.storage.locations import open_store
 from ray_summ.storage.store import Store
 from ray_summ.summarizer import Summarizer
-from ray_summ.system.user_code import class_path
+from ray_summ.system.user_code import class_path, code_digest
 from ray_summ.training.corpus import ExampleReader
-from ray_summ.training.objective import Objective
 from ray_summ.training.objectives import find_objective
+from ray_summ.training.objectives.base import Objective
 from ray_summ.training.settings import TrainingSettings, TrainJob
 
 RUN = "run.json"
@@ -35,10 +35,10 @@ class Trainable:
     network: str
     """The name that the model folder records."""
     network_class: type[Model]
-    objective: type[Objective] | None
+    objective: type[Objective] | str
     defaults: Mapping[str, Any]
     writes_words: bool
-    check_settings: Callable[[Mapping[str, Any]], object]
+    parse_settings: Callable[[Mapping[str, Any]], MethodSettings]
     summarizer: Callable[[Mapping[str, Any], Model], Summarizer]
     """The method, with those settings, around that network."""
 
@@ -61,7 +61,7 @@ class Plan:
         _check_objective(objective, settings.objective, job, method)
         _check_start(start, settings, job, method)
         method.network_class.settings_class().parse(settings.model)
-        method.check_settings(settings.summarize)
+        method.parse_settings(settings.summarize)
         columns = job.text_column, job.reference_column
         reader = ExampleReader(objective, *columns, settings.document_characters)
         training = _corpus(job.input, reader.columns)
@@ -74,6 +74,11 @@ class Plan:
     def objective(self) -> Objective:
         return self.reader.objective
 
+    @property
+    def classes(self) -> list[str]:
+        """The names that may stand for a user's own code."""
+        return [self.job.method, self.settings.objective]
+
     def claim_output(self) -> None:
         """Marks the folder as this run's. One that holds anything else is left as it is."""
         names = [name for name, *_ in self.output.list(skip=lambda name: name.startswith("."))]
@@ -83,8 +88,14 @@ class Plan:
         # A run that left only its mark never began, as when its corpus was refused.
         if not names or (names == [RUN] and self._changes()):
             self._refuse_unused()
-            self.output.write(RUN, json.dumps(self._record).encode())
+            record = self._record | {"code": code_digest(*self.classes)}
+            self.output.write(RUN, json.dumps(record).encode())
         self.check_claim()
+
+    def code_has_changed(self) -> bool:
+        """That is no reason to refuse: a long run must be able to go on once a bug is mended."""
+        digest = code_digest(*self.classes)
+        return json.loads(self.output.read(RUN)).get("code", digest) != digest
 
     def check_claim(self) -> None:
         """That the folder, as this machine sees it, is this run's."""
@@ -98,8 +109,7 @@ class Plan:
         """How this run differs from the one that marked the folder."""
         try:
             earlier = json.loads(self.output.read(RUN))
-            # Version 0.3 also recorded the settings of the objectives that a run did not use.
-            earlier["settings"] = {key: earlier["settings"].get(key) for key in self._binding}
+            earlier["settings"] = self._as_now(earlier["settings"])
             # Version 0.3 did not record it, and may have had any.
             earlier.setdefault("validation", self._record["validation"])
         except FileNotFoundError:
@@ -119,50 +129,65 @@ class Plan:
         return {
             "format": _FORMAT,
             "network": self.method.network,
-            "settings": self._binding,
+            "settings": _binding(self.settings, self.objective.settings),
             "input": _sizes(self.training),
             "validation": self.validation and _sizes(self.validation),
             "columns": self.reader.columns,
             "start": self.start and self.start.identity,
         }
 
-    @property
-    def _binding(self) -> dict[str, Any]:
-        """What a rerun must keep. More epochs or patience let a finished run go on."""
-        own = self.settings.model_dump(mode="json", exclude={"epochs", "patience"})
-        return own | self.objective.settings.model_dump(mode="json")
+    def _as_now(self, recorded: dict[str, Any]) -> dict[str, Any]:
+        """A setting that was added since has its default, and one that was removed is dropped."""
+        kinds = TrainingSettings, type(self.objective.settings)
+        try:
+            return _binding(*(_own_part(kind, recorded) for kind in kinds))
+        except UserError:
+            return recorded
 
     def _refuse_unused(self) -> None:
         """Only for a new run: one that has begun must keep its config."""
-        network = self.method.network_class.settings_class().parse(self.settings.model)
-        network.refuse(network.unused())
+        own = self.method.network_class.settings_class().parse(self.settings.model)
+        for settings in (self.settings, self.objective.settings, own):
+            settings.refuse(settings.unused())
         if self.start:
             self.settings.refuse(dict.fromkeys(["embeddings", "vectors"], "with --model"))
+        if not self.objective.needs_generator:  # Which may decode in a way of its own.
+            sizes = self.start.settings | self.settings.model if self.start else own.model_dump()
+            summarize = self.method.parse_settings(self.settings.summarize)
+            summarize.refuse(summarize.unused_with(sizes))
+
+
+def _binding(*parts: Settings) -> dict[str, Any]:
+    """What a rerun must keep. More epochs or patience let a finished run go on."""
+    dumps = (part.model_dump(mode="json", exclude={"epochs", "patience"}) for part in parts)
+    return {key: value for dump in dumps for key, value in dump.items()}
+
+
+def _own_part(kind: type[S], values: Mapping[str, Any]) -> S:
+    return kind.parse({key: values[key] for key in kind.model_fields if key in values})
 
 
 def _parse(config: dict[str, Any], method: Trainable) -> tuple[TrainingSettings, Objective]:
     """Each key of the config goes to the loop or to the objective."""
-    usual = class_path(method.objective) if method.objective else "references"
-    name = str(config.get("objective", usual))
+    chosen = config.get("objective", method.objective)
+    name = class_path(chosen) if isinstance(chosen, type) else str(chosen)
     objective = find_objective(name)
     values = {**method.defaults, **objective.training_defaults, **config, "objective": name}
     own = objective.settings_class()
+    if taken := own.model_fields.keys() & TrainingSettings.model_fields.keys():
+        raise UserError(f"{name} must rename its setting {min(taken)}: training has one already.")
     known = [*TrainingSettings.model_fields, *own.model_fields]
     if unknown := sorted(config.keys() - known, key=str):
         raise UserError(
             f"{unknown[0]}: no such setting under the objective {name}. "
             f"The settings are: {', '.join(known)}."
         )
-
-    def parsed(kind: type[S]) -> S:
-        settings = kind.parse({key: values[key] for key in kind.model_fields if key in values})
-        settings.refuse(settings.unused())
-        return settings
-
-    return parsed(TrainingSettings), objective(parsed(own))
+    return _own_part(TrainingSettings, values), objective(_own_part(own, values))
 
 
 def _check_objective(objective: Objective, name: str, job: TrainJob, method: Trainable) -> None:
+    if not isinstance(objective.side_columns, list | tuple):
+        raise UserError(f"The side_columns of {name} must be a list of names.")
     if objective.needs_generator and not method.writes_words:
         raise UserError(
             f"The {name} objective trains methods that write word by word, "

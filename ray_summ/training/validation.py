@@ -9,7 +9,7 @@ from ray_summ.evaluation import MAIN_METRICS, lead3
 from ray_summ.summarizer import Summarizer
 from ray_summ.training.distributed import Ranks
 from ray_summ.training.examples import Example
-from ray_summ.training.objective import Objective, Scores
+from ray_summ.training.objectives.base import Objective, Scores
 
 
 def summaries_of(

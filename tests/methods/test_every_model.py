@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 import ray_summ
 from ray_summ.decoding.sampling import log_probabilities
 from ray_summ.methods import load_network, trainable
-from ray_summ.methods.extractors.sentence_model import SentenceModel
+from ray_summ.methods.extractors.base_network import SentenceModel
 from ray_summ.nn.model_folder import ModelFolder
 from ray_summ.text import parse
 from ray_summ.training.checkpoint import CHECKPOINT

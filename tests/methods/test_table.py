@@ -8,7 +8,9 @@ import pytest
 
 import ray_summ
 from ray_summ import UserError
-from ray_summ.methods import METHODS, configure, with_model
+from ray_summ.methods import METHODS, configure
+from ray_summ.nn.weights import save_model
+from ray_summ.storage.locations import open_store
 from tests import tiny
 
 
@@ -70,10 +72,17 @@ def test_a_setting_that_has_no_effect_is_refused(method, setting, other, helpful
         ("nam", {"coverage_penalty": 1}, {"encoder": "bag-of-words"}, {}),
     ],
 )
-def test_a_setting_that_the_model_has_no_use_for_is_refused(method, setting, without, model):
+def test_a_setting_that_the_model_has_no_use_for_is_refused_before_loading(
+    tmp_path, method, setting, without, model
+):
+    def saved(changes):
+        save_model(open_store(str(tmp_path)), method, tiny.untrained(method, **changes), {})
+        return str(tmp_path)
+
     with pytest.raises(UserError, match=f"{min(setting)} has no effect"):
-        with_model(method, setting, tiny.untrained(method, **without))
-    assert with_model(method, setting, tiny.untrained(method, **model)).name == method
+        configure(method, saved(without), **setting)
+    assert configure(method, saved(without)).usable(setting) == {}
+    assert configure(method, saved(model)).usable(setting) == setting
 
 
 def test_the_settings_that_a_report_lists_can_be_given_again():

@@ -1,6 +1,8 @@
 """Objectives that the loop has never heard of: several tasks, distillation and side inputs."""
 
+import json
 from typing import ClassVar
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -9,13 +11,16 @@ from torch import nn
 
 import ray_summ
 from ray_summ import UserError
-from ray_summ.methods import load_network
+from ray_summ.methods import load_network, trainable
 from ray_summ.nn.model_folder import ModelFolder
+from ray_summ.settings import Settings
 from ray_summ.training.checkpoint import CHECKPOINT
 from ray_summ.training.corpus import examples_in, to_table
 from ray_summ.training.examples import Example
-from ray_summ.training.objective import Objective
+from ray_summ.training.objectives import Objective
 from ray_summ.training.objectives.references import References
+from ray_summ.training.plan import Plan
+from ray_summ.training.settings import TrainJob
 from tests import tiny
 
 TRAINED = "tests/nn/stored/format-3"
@@ -26,9 +31,7 @@ class WithASecondTask(Objective):
 
     heads: ClassVar = []
     losses_seen: ClassVar = []
-
-    def side_columns(self):
-        return ["danger"]
+    side_columns = ("danger",)
 
     def prepare(self, model, start):
         self.heads.append(nn.Linear(2 * model.settings.hidden, len(tiny.DANGERS)))
@@ -63,6 +66,27 @@ class Distil(Objective):
         }
 
 
+class Clashing(Settings):
+    weight_decay: float = 0.5
+
+
+class WithAClash(References[Clashing]):
+    pass
+
+
+class WithABareColumn(References):
+    side_columns = "danger"
+
+
+class WithABareLoss(Objective):
+    def losses(self, model, batch):
+        return sum(model(batch.documents, batch.references).values())
+
+
+class Added(Settings):
+    beta: float = 1.0
+
+
 def with_dangers(count):
     rows = tiny.records(tiny.warnings(count))
     return [row | {"danger": row["reference"].split()[-1].rstrip(".")} for row in rows]
@@ -92,6 +116,44 @@ def test_a_student_learns_from_a_teacher_and_is_judged_by_the_objectives_own_sco
     assert "disagreements -1.0 (lead-3 -17.0)" in "".join(capsys.readouterr())
 
 
+def test_a_loss_with_no_name_is_explained(tmp_path):
+    with pytest.raises(UserError, match="losses must return a dict"):
+        tiny.train(tmp_path, "neusum", {"objective": f"{__name__}:WithABareLoss"})
+
+
+def plan_of(folder, config, start=None):
+    corpus = tiny.write_corpus(folder, {"corpus": tiny.records(tiny.warnings(3))}) / "corpus"
+    (path := folder / "config.yaml").write_text(json.dumps(config))
+    job = TrainJob(input=str(corpus), output=str(folder / "model"), config=path, model=start)
+    return Plan.of(job, trainable(job.method))
+
+
+def test_a_run_goes_on_after_its_objective_gains_a_setting(tmp_path, monkeypatch):
+    plan_of(tmp_path, {}).claim_output()
+    (tmp_path / "model" / CHECKPOINT).touch()
+    monkeypatch.setattr(References, "settings_class", classmethod(lambda _: Added))
+    plan_of(tmp_path, {}).claim_output()
+    with pytest.raises(UserError, match="with other settings"):
+        plan_of(tmp_path, {"beta": 2}).claim_output()
+
+
+def test_a_run_that_has_begun_keeps_a_setting_that_a_new_one_is_refused(tmp_path):
+    plan = plan_of(tmp_path, {"summarize": {"min_tokens": 3}})
+    with pytest.raises(UserError, match="min_tokens has no effect"):
+        plan.claim_output()
+    with patch.object(Plan, "_refuse_unused"):  # As version 0.3.0 began it.
+        plan.claim_output()
+    (tmp_path / "model" / CHECKPOINT).touch()
+    plan.claim_output()
+    assert plan.method.summarizer(plan.settings.summarize, tiny.untrained("bottom-up"))
+
+
+def test_an_objective_that_decodes_may_use_the_search_settings(tmp_path):
+    config = {"objective": "ranking", "summarize": {"min_tokens": 0}}
+    plan_of(tmp_path, config, "shipped").claim_output()
+    assert (tmp_path / "model/run.json").exists()
+
+
 def test_side_inputs_survive_the_shuffle():
     rows = [Example("A.", ["B."], {"scores": [0.5, 1], "task": "titles"}), Example("C.", [])]
     assert list(examples_in([to_table(rows, seed=0)])) == rows
@@ -109,6 +171,9 @@ def test_side_inputs_survive_the_shuffle():
         ("ras", {"objective": "sideways"}, None, "There is no objective 'sideways'"),
         ("ras", {"objective": f"{__name__}:Example"}, None, "no subclass"),
         ("ras", {"objective": f"{__name__}:WithASecondTask"}, None, "no column 'danger'"),
+        ("ras", {"objective": f"{__name__}:WithAClash"}, None, "rename its setting weight_decay"),
+        ("ras", {"objective": f"{__name__}:WithABareColumn"}, None, "must be a list"),
+        ("pgn", {"summarize": {"copy_threshold": 0.5}}, None, "no effect without a selector"),
         ("nam", {"model": {"layers": 2}}, None, "layers has no effect"),
         ("bottom-up", {"embeddings": "a-model"}, TRAINED, "embeddings has no effect with --model"),
         ("bottom-up", {"summarize": {"min_tokens": 3}}, None, "min_tokens has no effect"),

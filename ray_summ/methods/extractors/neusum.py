@@ -11,8 +11,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from ray_summ.arrays import Bools, Floats
-from ray_summ.methods.extractors.extraction import Extraction
-from ray_summ.methods.extractors.sentence_model import (
+from ray_summ.methods.extractors.base_method import Extraction
+from ray_summ.methods.extractors.base_network import (
     EncodedSentences,
     HierarchicalEncoder,
     HierarchicalSettings,

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ray_summ.methods.extractors.extraction import Extraction
-from ray_summ.methods.extractors.sentence_model import (
+from ray_summ.methods.extractors.base_method import Extraction
+from ray_summ.methods.extractors.base_network import (
     EncodedSentences,
     HierarchicalEncoder,
     HierarchicalSettings,

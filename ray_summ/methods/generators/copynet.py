@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from ray_summ.decoding.settings import SearchSettings
+from ray_summ.methods.generators.base_method import WordByWord
 from ray_summ.methods.generators.seq2seq import AttentionModel, Last, Memory, Seq2SeqSettings, State
-from ray_summ.methods.generators.word_by_word import WordByWord
 from ray_summ.nn.copying import mix, mixed_loss
 from ray_summ.nn.truncation import head
 from ray_summ.nn.vocabulary import Vocabulary

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from ray_summ.arrays import bounds_of, padded, ranges
 from ray_summ.decoding.beam import Rule
 from ray_summ.decoding.rules import MaximumLength
+from ray_summ.methods.generators.base_method import WordByWord
 from ray_summ.methods.generators.settings import HeadlineModelSettings, HeadlineSettings
-from ray_summ.methods.generators.word_by_word import WordByWord
 from ray_summ.nn.copying import word_target
 from ray_summ.nn.layers import tensor
 from ray_summ.nn.model import Model

@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_map
 
 from ray_summ.decoding.beam import Step
 from ray_summ.decoding.settings import SearchSettings
-from ray_summ.methods.generators.word_by_word import WordByWord
+from ray_summ.methods.generators.base_method import WordByWord
 from ray_summ.nn.copying import Source, Target, word_source, word_target
 from ray_summ.nn.model import Model
 from ray_summ.nn.recurrent import Attention, Encoder, with_one_bias, word_embedding

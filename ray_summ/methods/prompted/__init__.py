@@ -1,1 +1,1 @@
-"""Language models that others trained, which are given a text and write about it."""
+"""Methods that hand each text to a pretrained language model, such as BART or T5."""

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
@@ -19,6 +20,7 @@ from ray_summ.pipeline.cluster import ray_internals
 from ray_summ.pipeline.cluster.ray_internals import Versions
 from ray_summ.system.cores import available_cores
 from ray_summ.system.signals import handlers_preserved, signals_deferred
+from ray_summ.system.user_code import copy_code
 
 OLDEST_RAY = "2.48"
 _PACKAGE = Path(__file__).resolve().parents[2]
@@ -35,11 +37,11 @@ def has_cluster() -> bool:
 
 @contextmanager
 def ray_session(
-    cpus: int | None = None, *, training: bool = False, code: Sequence[Path] = ()
+    cpus: int | None = None, *, training: bool = False, classes: Sequence[str] = ()
 ) -> Iterator[None]:
     """Ray, with this package importable on its workers and its own logs off the console.
 
-    `code` is further packages or modules that they need.
+    `classes` may name a user's own, as package.module:Class, whose code they then get too.
 
     `cpus` limits a private Ray; a cluster has what it has. A Ray that the caller has already
     initialised is left exactly as it is. What workers print stays in Ray's log folder. Signals
@@ -48,7 +50,7 @@ def ray_session(
     with ExitStack() as stack:
         stack.enter_context(handlers_preserved())
         if not _initialised():
-            stack.enter_context(_connected(cpus, [_PACKAGE, *code]))
+            stack.enter_context(_connected(cpus, classes))
         if training:
             # The default since Ray 2.51. It is read when Ray Train is imported.
             stack.enter_context(patch.dict(os.environ, RAY_TRAIN_V2_ENABLED="1"))
@@ -57,15 +59,18 @@ def ray_session(
 
 
 @contextmanager
-def _connected(cpus: int | None, code: Sequence[Path]) -> Iterator[None]:
+def _connected(cpus: int | None, classes: Sequence[str]) -> Iterator[None]:
     address = _cluster_address()
-    environment = _private_environment(code) if address is None else {}
+    environment = _private_environment() if address is None else {}
     # Ray's C++ core writes to the console too, at level "error", about harmless things.
     environment["RAY_BACKEND_LOG_LEVEL"] = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
-    with patch.dict(os.environ, environment):
+    with patch.dict(os.environ, environment), TemporaryDirectory() as scratch:
         _silence()
         try:
-            _start(cpus) if address is None else _join(address, code)
+            if address is None:  # Ray gives its workers this process's folder and PYTHONPATH.
+                _start(cpus)
+            else:
+                _join(address, [_PACKAGE, *copy_code(classes, Path(scratch))])
             yield
         finally:
             _stop()
@@ -89,8 +94,8 @@ def _cluster_address() -> str | None:
     return address
 
 
-def _private_environment(code: Sequence[Path]) -> dict[str, str]:
-    paths = [*(str(path.parent) for path in code), os.environ.get("PYTHONPATH")]
+def _private_environment() -> dict[str, str]:
+    paths = [str(_PACKAGE.parent), os.environ.get("PYTHONPATH")]
     return {
         # Despite its name, 0 binds Ray to 127.0.0.1 on Linux too.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -128,7 +133,7 @@ def _join(address: str, code: Sequence[Path]) -> None:
     try:
         _init(
             address,
-            runtime_env={} if has_code else {"py_modules": list(dict.fromkeys(map(str, code)))},
+            runtime_env={} if has_code else {"py_modules": list(map(str, code))},
         )
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
         if theirs != ours:  # How far Python may differ is for Ray to say: it has a setting.

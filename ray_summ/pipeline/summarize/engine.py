@@ -15,7 +15,6 @@ from ray_summ.storage.locking import LOCK
 from ray_summ.storage.store import Store, StoreError
 from ray_summ.system.cores import available_cores
 from ray_summ.system.memory import tune_memory
-from ray_summ.system.user_code import files_to_send
 
 # Seconds of work on one core beyond which it pays to join a cluster, or to start Ray.
 _JOIN_SECONDS = 10.0
@@ -71,8 +70,8 @@ class Engine(ExitStack):
         self, make_worker: Callable[[], ShardWorker], shards: Sequence[Shard]
     ) -> Iterator[ShardResult]:
         if self.name != "ray":
-            code = files_to_send([self.spec.config.method] if self.spec.config else [])
-            self.enter_context(ray_session(code=code))
+            classes = [self.spec.config.method] if self.spec.config else []
+            self.enter_context(ray_session(classes=classes))
             self.name = "ray"
         from ray_summ.pipeline.cluster.actors import gpu_share
         from ray_summ.pipeline.summarize.on_ray import on_actors

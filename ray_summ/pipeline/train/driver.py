@@ -10,7 +10,6 @@ from ray_summ.pipeline.cluster.session import has_cluster, ray_session
 from ray_summ.pipeline.progress import say
 from ray_summ.pipeline.train.read_task import read_pieces
 from ray_summ.storage import inputs
-from ray_summ.system.user_code import files_to_send
 from ray_summ.training.corpus import examples_in
 from ray_summ.training.examples import Example, count_vocabulary
 from ray_summ.training.plan import Plan
@@ -26,9 +25,14 @@ _VOCABULARY_ROWS = 200_000
 def run(job: TrainJob) -> None:
     plan = Plan.of(job, methods.trainable(job.method))
     plan.claim_output()
+    if plan.code_has_changed():
+        say(
+            "Your code has changed since this run began. It goes on from its checkpoint, and a "
+            "finished run learns nothing more: to start again, train into a new folder."
+        )
     can_grow = has_cluster()
     say(f"Reading {plural(len(plan.training), 'file')} of examples.")
-    with ray_session(training=True, code=files_to_send([job.method, plan.settings.objective])):
+    with ray_session(training=True, classes=plan.classes):
         _train(plan, can_grow)
     say(f"The model is in {plan.output.uri}. Use it with --method {job.method} --model.")
 

@@ -3,6 +3,7 @@
 import os
 import socket
 import tempfile
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -17,14 +18,15 @@ from ray.train import RunConfig, ScalingConfig
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
-from ray_summ.errors import UserError
+from ray_summ.errors import ObjectiveCrashed, UserError
 from ray_summ.nn.model import Model
 from ray_summ.pipeline.progress import say
-from ray_summ.pipeline.train.mailbox import Mailbox, relayed
+from ray_summ.pipeline.train.relay import Relay, relayed
 from ray_summ.training.corpus import examples_in
 from ray_summ.training.distributed import Ranks
 from ray_summ.training.examples import Example
 from ray_summ.training.loop import Run, Trainer
+from ray_summ.training.objectives.base import Objective
 from ray_summ.training.plan import Plan
 
 _RESTARTS = 3
@@ -49,8 +51,8 @@ def train(args: TrainingArgs, training: Dataset) -> None:
     shared = ray.put(args)
     for restarts in range(_RESTARTS + 1):
         try:
-            with relayed() as mailbox:
-                _attempt(args, training, {"args": shared, "mailbox": mailbox})
+            with relayed() as relay:
+                _attempt(args, training, {"args": shared, "relay": relay})
             return
         except Exception as error:  # Ray Train's generations share no narrower type.
             if isinstance(error, UserError) or restarts == _RESTARTS:
@@ -105,13 +107,27 @@ def _worker_main(config: dict[str, Any]) -> None:
     if config["rendezvous"]:
         _init_group_on_loopback(**config["rendezvous"])
     try:
-        _fit(ray.get(config["args"]), config["mailbox"])
+        _fit(ray.get(config["args"]), config["relay"])
     except UserError as error:
-        config["mailbox"].send(error)
+        config["relay"].send(error)
         raise  # Ray then ends the workers that may be waiting for this one.
+    except Exception as error:
+        if trace := _trace_of_a_bug(error):
+            config["relay"].send(ObjectiveCrashed(f"The objective failed:\n{trace}"))
+        raise
 
 
-def _fit(args: TrainingArgs, mailbox: Mailbox) -> None:
+def _trace_of_a_bug(error: Exception) -> str:
+    """From the objective's own frame on. Empty if a restart might help, as when a peer is lost."""
+    if isinstance(error, OSError) or "CUDA error" in str(error):
+        return ""
+    trace = error.__traceback__
+    while trace and not isinstance(trace.tb_frame.f_locals.get("self"), Objective):
+        trace = trace.tb_next
+    return "".join(traceback.format_exception(None, error, trace)).strip() if trace else ""
+
+
+def _fit(args: TrainingArgs, relay: Relay) -> None:
     plan, shard, ranks = args.plan, ray.train.get_dataset_shard("training"), Ranks()
     ranks.on_first(plan.check_claim)
     on_gpu = args.gpus and torch.cuda.is_available()
@@ -136,7 +152,7 @@ def _fit(args: TrainingArgs, mailbox: Mailbox) -> None:
         summarizer=partial(plan.method.summarizer, summarize),
         max_seconds=plan.job.max_minutes and plan.job.max_minutes * 60,
         fine_tuning=plan.start is not None,
-        say=mailbox.send,
-        show=mailbox.show,
+        say=relay.send,
+        show=relay.show,
     )
     Trainer(run, args.model, device, ranks).fit(examples)

@@ -2,7 +2,9 @@
 
 from ray_summ.errors import UserError
 from ray_summ.system.user_code import import_class, is_class_path
-from ray_summ.training.objective import Objective
+from ray_summ.training.objectives.base import Objective
+
+__all__ = ["OBJECTIVES", "Objective", "find_objective"]
 
 OBJECTIVES = {
     "references": f"{__name__}.references:References",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ray_summ.training.examples import Batch
-from ray_summ.training.objective import Objective, S
+from ray_summ.training.objectives.base import Objective, S
 
 if TYPE_CHECKING:
     from torch import Tensor

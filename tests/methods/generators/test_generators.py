@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from ray_summ import methods
-from ray_summ.methods.generators.pgn import coverage_losses
+from ray_summ.methods.generators.pgn.method import coverage_losses
 from ray_summ.methods.generators.seq2seq import Seq2Seq
 from ray_summ.nn import recurrent
 from ray_summ.nn.vocabulary import SPECIAL, UNKNOWN, Vocabulary

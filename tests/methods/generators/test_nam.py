@@ -11,7 +11,7 @@ from ray_summ.decoding.settings import SearchSettings
 from ray_summ.methods.generators.nam.method import SourceFeatures
 from ray_summ.nn.vocabulary import END, SPECIAL
 from ray_summ.text import parse
-from ray_summ.training.tuning import tune
+from ray_summ.training.weight_tuning import tune
 from tests import tiny
 
 ENCODERS = ["bag-of-words", "convolutional", "attention"]

@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 from ray_summ import methods
 from ray_summ.decoding.beam import search
 from ray_summ.decoding.rules import MinimumLength
-from ray_summ.methods.generators.pointer import FIRST, PointerNetwork, passage, positions
+from ray_summ.methods.generators.pointer.method import FIRST, PointerNetwork, passage, positions
 from ray_summ.nn.copying import Target
 from ray_summ.nn.vocabulary import SPECIAL, Vocabulary
 from ray_summ.text import parse

@@ -59,8 +59,9 @@ def test_a_users_own_method_trains_and_runs_on_workers_that_lack_its_file(ray_cl
     for name, options in (("train", training), ("summarize", summarizing)):
         job = subprocess.run(
             [sys.executable, ROOT / f"jobs/{name}.py", "--method=average:AverageMethod", *options],
-            env=ray_cluster.environment,
-            cwd=project,
+            # Not as the current folder, which Ray would show to workers on this machine.
+            env=ray_cluster.environment | {"PYTHONPATH": f"{ROOT}:{project}"},
+            cwd=tmp_path,
             capture_output=True,
             text=True,
         )

@@ -16,9 +16,11 @@ from ray_summ.pipeline import progress
 from ray_summ.pipeline.cluster.session import ray_session
 from ray_summ.pipeline.train import driver as train
 from ray_summ.pipeline.train import ray_train as train_workers
-from ray_summ.pipeline.train.mailbox import relayed
+from ray_summ.pipeline.train.relay import relayed
+from ray_summ.settings import Settings
 from ray_summ.storage.locations import open_store
 from ray_summ.storage.store import StoreError
+from ray_summ.training.objectives.references import References
 from ray_summ.training.schedule import Status
 from ray_summ.training.settings import TrainJob
 from tests.s3_server import aws_settings
@@ -56,13 +58,31 @@ def test_two_workers_fine_tune_on_cpus_from_a_mended_corpus_into_s3(tmp_path, s3
     assert len(open_store(output).list()) == 5
 
 
-def test_the_mailbox_outlives_its_process_and_brings_progress_and_errors(capsys, monkeypatch):
+def test_a_bug_in_an_objective_is_told_from_a_fault_that_a_restart_may_cure():
+    class Faulty(References):
+        def losses(self, model, batch):
+            raise batch
+
+    def trace_of(function, error):
+        with pytest.raises(type(error)) as caught:
+            function(error)
+        return train_workers._trace_of_a_bug(caught.value)
+
+    losses = partial(Faulty(Settings()).losses, None)
+    _, first_frame, *_, last = trace_of(losses, KeyError("teacher")).splitlines()
+    assert (first_frame.endswith("in losses"), last) == (True, "KeyError: 'teacher'")
+    assert not trace_of(losses, ConnectionError())
+    assert not trace_of(losses, RuntimeError("CUDA error: uncorrectable ECC error"))
+    assert not trace_of(lambda error: Mock(side_effect=error)(), RuntimeError("closed by peer"))
+
+
+def test_the_relay_outlives_its_process_and_brings_progress_and_errors(capsys, monkeypatch):
     monkeypatch.setattr(progress, "_LINE_SECONDS", -1)
-    with pytest.raises(StoreError, match="The disk is full"), relayed() as mailbox:
-        os.kill(ray.get(mailbox.actor.__ray_call__.remote(lambda _: os.getpid())), signal.SIGKILL)
-        mailbox.show(Status(0.25, "validating"))
-        mailbox.send("Still here.")
-        mailbox.send(StoreError("The disk is full."))
+    with pytest.raises(StoreError, match="The disk is full"), relayed() as relay:
+        os.kill(ray.get(relay.actor.__ray_call__.remote(lambda _: os.getpid())), signal.SIGKILL)
+        relay.show(Status(0.25, "validating"))
+        relay.send("Still here.")
+        relay.send(StoreError("The disk is full."))
         raise RuntimeError("Ray's account of it")
     lines = capsys.readouterr().err.splitlines()
     assert "Still here." in lines

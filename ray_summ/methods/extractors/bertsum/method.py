@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from ray_summ.arrays import Ints, bounds_of, owners, padded, places
+from ray_summ.methods.extractors.base_method import Extraction
+from ray_summ.methods.extractors.base_network import EncodedSentences, SentenceModel
 from ray_summ.methods.extractors.bertsum.settings import BertSumModelSettings, BertSumSettings
-from ray_summ.methods.extractors.extraction import Extraction
-from ray_summ.methods.extractors.sentence_model import EncodedSentences, SentenceModel
 from ray_summ.nn.layers import RaggedBiLSTM, take, tensor
 from ray_summ.nn.pretrained_encoder import WithEncoder
 from ray_summ.nn.vocabulary import Vocabulary

@@ -12,8 +12,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from ray_summ.arrays import bounds_of, owners, padded, places, ranges, sums
 from ray_summ.decoding.phrases import phrases
-from ray_summ.methods.extractors.extraction import Extraction
-from ray_summ.methods.extractors.sentence_model import EncodedSentences, SentenceModel
+from ray_summ.methods.extractors.base_method import Extraction
+from ray_summ.methods.extractors.base_network import EncodedSentences, SentenceModel
 from ray_summ.methods.extractors.tagger.settings import TaggerModelSettings, TaggerSettings
 from ray_summ.nn.layers import Groups, RaggedBiLSTM, take, tensor
 from ray_summ.nn.pretrained_encoder import WithEncoder

@@ -100,10 +100,6 @@ class Nam(HeadlineModel[NamModelSettings]):
 class NamMethod(Headlines[NamSettings, Nam]):
     training_defaults: ClassVar = {"batch_size": 64}
 
-    def unused_with(self, model: Nam) -> dict[str, str]:
-        attends = model.settings.encoder == "attention"
-        return {} if attends else {"coverage_penalty": "on a model with no attention"}
-
     def rules(self, documents: Documents) -> list[Rule]:
         rules = super().rules(documents)
         if self.settings.source_features:

@@ -1,6 +1,7 @@
 """The settings of `nam`, and of its network."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -10,6 +11,10 @@ from ray_summ.methods.generators.settings import HeadlineModelSettings, Headline
 class NamSettings(HeadlineSettings):
     source_features: bool = True
     """ABS+: reward the source's words and phrases, by the weights that training tuned."""
+
+    def unused_with(self, network: Mapping[str, Any]) -> dict[str, str]:
+        names = [] if network["encoder"] == "attention" else ["coverage_penalty"]
+        return self.unused() | dict.fromkeys(names, "on a model with no attention")
 
 
 class NamModelSettings(HeadlineModelSettings):

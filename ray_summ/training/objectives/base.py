@@ -38,6 +38,8 @@ class Objective(ABC, Generic[S]):
     """Where it needs other training settings than the method's."""
     usable_row: ClassVar[str] = "both a text and a reference"
     """Completes "No row has ...", the message for a corpus that gives no example."""
+    side_columns: Sequence[str] = ()
+    """Further columns of the corpus, whose cells reach `Example.side` and `Batch.side`."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -45,10 +47,6 @@ class Objective(ABC, Generic[S]):
     @classmethod
     def settings_class(cls) -> type[Settings]:
         return in_brackets(cls, Settings)
-
-    def side_columns(self) -> Sequence[str]:
-        """Further columns of the corpus, whose cells reach `Example.side` and `Batch.side`."""
-        return ()
 
     def examples(self, rows: Sequence[Example]) -> Iterable[Example]:
         """What to train and validate on, from some rows of a corpus. It runs before `prepare`."""

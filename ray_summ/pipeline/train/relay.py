@@ -31,7 +31,7 @@ class _Messages:
         return taken
 
 
-class Mailbox:
+class Relay:
     """Lives on the driver's node, so no other node's loss can take it. Ray restarts it there."""
 
     def __init__(self) -> None:
@@ -54,13 +54,13 @@ class Mailbox:
 
 
 @contextmanager
-def relayed() -> Iterator[Mailbox]:
+def relayed() -> Iterator[Relay]:
     """Prints lines and progress as they come. A worker's UserError replaces Ray's exception."""
-    mailbox, ended, errors = Mailbox(), threading.Event(), list[UserError]()
-    printer = threading.Thread(target=_print, args=(mailbox, ended, errors), daemon=True)
+    relay, ended, errors = Relay(), threading.Event(), list[UserError]()
+    printer = threading.Thread(target=_print, args=(relay, ended, errors), daemon=True)
     printer.start()
     try:
-        yield mailbox
+        yield relay
     finally:
         ended.set()
         printer.join(_LAST_POLL_SECONDS)  # A signal may have ended Ray's own processes too.
@@ -68,12 +68,12 @@ def relayed() -> Iterator[Mailbox]:
             raise errors[0] from None
 
 
-def _print(mailbox: Mailbox, ended: threading.Event, errors: list[UserError]) -> None:
+def _print(relay: Relay, ended: threading.Event, errors: list[UserError]) -> None:
     status, last = _STARTING, False
     with Bar("training") as bar, suppress(ray.exceptions.RayError):  # Ray is ending.
         while not last:
             last = ended.wait(_POLL_SECONDS)
-            for message in mailbox.take():
+            for message in relay.take():
                 if isinstance(message, Status):
                     if status is _STARTING:  # A rerun does not begin at 0.
                         bar.begin(message.share)

@@ -3,9 +3,10 @@
 from typing import TypeVar
 
 import numpy as np
+from torch import Tensor
 
 from ray_summ.arrays import Bools, Ints, ranges, sums
-from ray_summ.methods.extractors.sentence_model import SentenceModel
+from ray_summ.methods.extractors.base_network import EncodedSentences, SentenceModel
 from ray_summ.methods.extractors.settings import ExtractionSettings
 from ray_summ.methods.neural import NeuralSummarizer
 from ray_summ.nn.layers import tensor
@@ -31,7 +32,7 @@ class Extraction(NeuralSummarizer[S, M]):
             allowed = encoded.real & new & budget.fits(words)
             if not len(going := np.flatnonzero(allowed.any(1))):
                 break
-            scores = self.model.scores(encoded, tensor(order, self.model.like)).float().cpu()
+            scores = self.scores(encoded, tensor(order, self.model.like)).float().cpu()
             best = np.where(allowed, scores.numpy(), -np.inf).argmax(1)
             order = np.column_stack([order, best])
             taken[going, best[going]] = True
@@ -41,6 +42,10 @@ class Extraction(NeuralSummarizer[S, M]):
             assemble(text, map(documents.line, own[chosen]), self.name)
             for text, own, chosen in zip(documents.texts, sentences, taken, strict=True)
         ]
+
+    def scores(self, encoded: EncodedSentences, chosen: Tensor) -> Tensor:
+        """As the network's `scores`. Override it to let the method's settings change them."""
+        return self.model.scores(encoded, chosen)
 
     def _is_new(self, documents: Documents, ngrams: Ngrams, chosen: Ints) -> Bools:
         """Whether each sentence has a word that the chosen ones lack, and no blocked trigram."""

@@ -11,7 +11,7 @@ from ray_summ.nn.weights import load_model, save_model
 from ray_summ.storage.store import Store
 from ray_summ.summarizer import Summarizer
 from ray_summ.training.examples import Example
-from ray_summ.training.objective import Objective, Scores
+from ray_summ.training.objectives.base import Objective, Scores
 from ray_summ.training.validation import labelled, total
 
 _STEPS = (2.0, 1.0, 0.5)

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from ray_summ.arrays import padded
 from ray_summ.decoding.beam import Beam, Step, search
-from ray_summ.decoding.settings import SearchSettings
 from ray_summ.errors import UserError
-from ray_summ.methods.generators.word_by_word import WordByWord
+from ray_summ.methods.generators.base_method import WordByWord
+from ray_summ.methods.generators.pointer.settings import PointerSettings
 from ray_summ.nn.copying import Target
 from ray_summ.nn.layers import tensor
 from ray_summ.nn.model import Model
@@ -29,7 +29,7 @@ from ray_summ.text.alignment import longest_runs, translate
 FIRST = len(SPECIAL)
 
 
-class PointerSettings(WindowSettings):
+class PointerModelSettings(WindowSettings):
     kind: Literal["sequence", "boundary"] = "sequence"
     """Point at words in any order, or at the first and last word of one passage."""
 
@@ -93,10 +93,10 @@ def _chosen(memory: Memory, actions: Tensor) -> Tensor:
     return memory.inputs.gather(1, actions[..., None].expand(-1, -1, memory.inputs.shape[2]))
 
 
-class Pointer(Model[PointerSettings]):
+class Pointer(Model[PointerModelSettings]):
     """A pointer network over a text's words."""
 
-    def __init__(self, settings: PointerSettings, vocabulary: Vocabulary) -> None:
+    def __init__(self, settings: PointerModelSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary)
         self.generated = FIRST
         self.embedding = word_embedding(len(vocabulary), settings.embedding)
@@ -164,14 +164,7 @@ def passage(source: Sequence[int], bounds: Sequence[int], reference: Sequence[in
     return [-best[1], -best[2] - 1]
 
 
-class PointerMethod(WordByWord[SearchSettings, Pointer]):
-    def unused_with(self, model: Pointer) -> dict[str, str]:
-        unused = dict.fromkeys(["coverage_penalty", "show_unknown"], "on a pointer network")
-        if model.settings.kind == "boundary":
-            exact = ["beam", "min_tokens", "length_penalty", "block_trigrams"]
-            unused |= dict.fromkeys(exact, "on a boundary model")
-        return unused
-
+class PointerMethod(WordByWord[PointerSettings, Pointer]):
     def write(self, documents: Documents) -> list[Summary]:
         if self.model.settings.kind == "sequence":
             return super().write(documents)

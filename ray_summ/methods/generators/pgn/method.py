@@ -12,14 +12,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import logsigmoid
 
 from ray_summ.arrays import padded
-from ray_summ.decoding.copy_mask import (
-    CopyStep,
-    MaskedGenerator,
-)
+from ray_summ.decoding.copy_mask import CopyStep, MaskedGenerator
 from ray_summ.decoding.generation import Generator
-from ray_summ.decoding.settings import MaskSettings
+from ray_summ.methods.generators.base_method import WordByWord
+from ray_summ.methods.generators.pgn.settings import PgnSettings
 from ray_summ.methods.generators.seq2seq import Last, Memory, Seq2Seq, Seq2SeqSettings, State
-from ray_summ.methods.generators.word_by_word import WordByWord
 from ray_summ.nn.copying import mixed_loss
 from ray_summ.nn.layers import tensor
 from ray_summ.nn.settings import WindowSettings
@@ -119,18 +116,10 @@ def coverage_losses(steps: State) -> Tensor:
     return torch.minimum(steps.attention, steps.coverage).sum(2)
 
 
-class PgnMethod(WordByWord[MaskSettings, Pgn]):
+class PgnMethod(WordByWord[PgnSettings, Pgn]):
     # Stopping early would leave out the coverage phase.
     training_defaults: ClassVar = {"patience": 1_000_000}
 
-    def unused_with(self, model: Pgn) -> dict[str, str]:
-        if self._is_masked(model):
-            return {}
-        return dict.fromkeys(["copy_threshold", "copy_mask"], "without a selector")
-
     def generator(self) -> Generator:
-        masked = self._is_masked(self.model)
+        masked = self.settings.masks(self.model.settings.variant)
         return MaskedGenerator(self.model, self.settings, self.selector) if masked else self.model
-
-    def _is_masked(self, model: Pgn) -> bool:
-        return bool(self.settings.selector) or model.settings.variant == "multi-task"

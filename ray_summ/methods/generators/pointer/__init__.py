@@ -1,0 +1,1 @@
+"""The pointer network: it has no words of its own, and only points at the source's."""
