@@ -97,7 +97,7 @@ def test_ranking_trains_a_generator(network, tmp_path):
     rows = tiny.records(tiny.warnings(176))
     weak = {"model": tiny.settings_of(network), "epochs": 1, "learning_rate": 1e-4}
     start = tiny.train(tmp_path / "first", network, weak, rows[:32])
-    ranking = {"objective": "ranking", "ranking": {"candidates": 4}, "epochs": 2}
+    ranking = {"objective": "ranking", "ranking": {"candidates": 4, "weight": 0.1}}
     end = tiny.train(tmp_path / "second", network, ranking, rows, Path(start), device=GPU)
     before, after = (training_record(model)["rouge"]["rouge1"] for model in (start, end))
     assert after > before + 10
