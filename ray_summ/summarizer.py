@@ -75,6 +75,10 @@ class Summarizer(ABC, Generic[S]):
         """What the batches of one call share."""
         return nullcontext()
 
+    def has_room(self, texts: int, characters: int, length: int) -> bool:
+        """Whether a batch of that size can take one more text, which is its longest."""
+        return characters + length <= self.batch_characters
+
     def failure(self, error: str) -> Summary:
         return Summary("", (), self.name, error)
 
@@ -97,7 +101,7 @@ class Summarizer(ABC, Generic[S]):
         rows: list[int] = []
         characters = 0
         for row in sorted(texts, key=lambda row: len(texts[row])):
-            if rows and characters + len(texts[row]) > self.batch_characters:
+            if rows and not self.has_room(len(rows), characters, len(texts[row])):
                 yield rows
                 rows, characters = [], 0
             rows.append(row)

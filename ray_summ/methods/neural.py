@@ -30,6 +30,9 @@ M = TypeVar("M", bound=Model)
 # languages in Latin letters share little more than names and short words with it.
 _KNOWN_WORD_SHARE = 0.65
 _BATCHES_BETWEEN_RELEASES = 48
+# A GPU's batch is large, and its memory is shared with other actors. So padding counts too, and so
+# does the number of texts: in a search, even the shortest has scores for a whole vocabulary.
+_GPU_CHARACTERS, _GPU_TEXTS = 2_000_000, 512
 
 
 class NeuralSummarizer(Summarizer[S], Generic[S, M]):
@@ -58,8 +61,7 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         self.fallback = fallback
         self.selector: ContentSelector | None = selector and selector.eval().to(device)
         self._batches_done = 0
-        if device.type != "cpu":
-            self.batch_characters *= 32
+        self._on_cpu = device.type == "cpu"
 
     @classmethod
     def network_class(cls) -> type[Model]:
@@ -71,6 +73,11 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
     @abstractmethod
     def decode(self, documents: Documents) -> list[Summary]:
         """As `shorten`, for texts that the model can read."""
+
+    def has_room(self, texts: int, characters: int, length: int) -> bool:
+        if self._on_cpu:
+            return super().has_room(texts, characters, length)
+        return texts < _GPU_TEXTS and (texts + 1) * length <= _GPU_CHARACTERS
 
     def workspace(self, batches: int) -> AbstractContextManager[None]:
         return reserved_heap() if batches > 1 else nullcontext()

@@ -1,7 +1,7 @@
 """Every network trains and summarizes with its tensors kept apart as CUDA keeps them.
 
 This finds mixed devices and NumPy on a device's memory. It runs no CUDA kernel: for those there is
-benchmarks/gpu.py.
+test_on_a_gpu.py.
 """
 
 from pathlib import Path
@@ -136,3 +136,23 @@ def test_the_shipped_model_writes_what_it_writes_on_the_cpu(method, settings):
     assert there.model.like.is_cuda
     assert there.summarize(texts) == here.summarize(texts)
     assert there.explain(texts[0]) is not None or settings
+
+
+@pytest.mark.parametrize(
+    ("texts", "sizes"),
+    [
+        (["It is so."] * 600, [512, 88]),
+        (["It is so."] * 9 + ["It is so. " * 30_000], [9, 1]),
+    ],
+    ids=["many", "unequal"],
+)
+def test_a_batch_is_small_even_once_it_is_padded(texts, sizes, monkeypatch):
+    def count(documents, queries):
+        seen.append(len(documents.texts))
+        return [summarizer.failure("unread")] * seen[-1]
+
+    model, seen = tiny.untrained("bottom-up"), []
+    summarizer = methods.with_model("bottom-up", {"device": "cuda"}, model)
+    monkeypatch.setattr(summarizer, "summarize_batch", count)
+    summarizer.summarize(texts)
+    assert seen == sizes
