@@ -171,6 +171,7 @@ def test_a_subclass_of_a_listed_method_runs_that_methods_models(importable):
         ("closing", "There is no method 'closing'.*package.module:Class"),
         ("absent.module:Closing", "there is no module absent"),
         ("closing.py:Closing", "without .py: closing:Closing"),
+        ("01_closing:Closing", "There is no method"),
         ("closing:Opening", "closing has no class Opening"),
         ("closing:ClosingSettings", "no subclass of ray_summ.summarizer.Summarizer"),
         ("unfinished:Unfinished", "does not define shorten"),
@@ -187,6 +188,13 @@ def test_a_name_that_is_no_method_gets_the_cause(importable, method, message):
     importlib.invalidate_caches()
     with pytest.raises(UserError, match=message):
         methods.configure(method)
+
+
+def test_an_import_that_fails_inside_a_users_module_keeps_its_trace(importable):
+    (importable / "needy.py").write_text("import absent\n")
+    importlib.invalidate_caches()
+    with pytest.raises(ModuleNotFoundError, match="absent"):
+        methods.configure("needy:Method")
 
 
 def test_a_model_folder_cannot_make_the_job_import_code(importable, tmp_path):

@@ -45,6 +45,13 @@ class Model(nn.Module, ABC, Generic[M]):
         tables = (module for module in self.modules() if isinstance(module, nn.Embedding))
         return [table for table in tables if table.num_embeddings == len(self.vocabulary)]
 
+    def vocabulary_layer(self) -> nn.Module | None:
+        """The layer that scores every word, which `precision: auto` may then keep in bfloat16.
+
+        The network must give it inputs of its own type.
+        """
+        return None
+
     def tuned_weights(self) -> Tensor | None:
         """A small buffer that training ends by tuning for ROUGE on the validation data."""
         return None

@@ -15,9 +15,11 @@ from typing import Any
 
 from ray_summ.errors import UserError
 
+_DOTTED = r"(?!\d)\w+(\.(?!\d)\w+)*"
+
 
 def is_class_path(name: str) -> bool:
-    return bool(re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", name))
+    return bool(re.fullmatch(rf"{_DOTTED}:{_DOTTED}", name))
 
 
 def class_path(cls: type) -> str:
@@ -26,9 +28,12 @@ def class_path(cls: type) -> str:
 
 def import_class(path: str, base: type) -> Any:
     """An error in the user's own code keeps its trace."""
+    name = path.partition(":")[0]
     try:
-        module = resolve_name(path.partition(":")[0] + ":")
+        module = resolve_name(f"{name}:")
     except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
         if ".py:" in path:
             raise UserError(f"Name the module without .py: {path.replace('.py:', ':')}") from None
         raise UserError(

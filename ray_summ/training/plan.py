@@ -56,7 +56,7 @@ class Plan:
 
     @classmethod
     def of(cls, job: TrainJob, method: Trainable) -> "Plan":
-        settings, objective = _parse(_config(job.config), method)
+        settings, objective = _parse(_config(job.config), method, bool(job.model))
         start = ModelFolder.open(job.model) if job.model else None
         _check_objective(objective, settings.objective, job, method)
         _check_start(start, settings, job, method)
@@ -167,22 +167,41 @@ def _own_part(kind: type[S], values: Mapping[str, Any]) -> S:
     return kind.parse({key: values[key] for key in kind.model_fields if key in values})
 
 
-def _parse(config: dict[str, Any], method: Trainable) -> tuple[TrainingSettings, Objective]:
+def _parse(
+    config: dict[str, Any], method: Trainable, fine_tuning: bool
+) -> tuple[TrainingSettings, Objective]:
     """Each key of the config goes to the loop or to the objective."""
-    chosen = config.get("objective", method.objective)
+    chosen = {**method.defaults, **config}.get("objective", method.objective)
     name = class_path(chosen) if isinstance(chosen, type) else str(chosen)
     objective = find_objective(name)
-    values = {**method.defaults, **objective.training_defaults, **config, "objective": name}
     own = objective.settings_class()
     if taken := own.model_fields.keys() & TrainingSettings.model_fields.keys():
         raise UserError(f"{name} must rename its setting {min(taken)}: training has one already.")
     known = [*TrainingSettings.model_fields, *own.model_fields]
-    if unknown := sorted(config.keys() - known, key=str):
+    # A method's defaults may be those of its own objective, which the config has replaced.
+    given = {
+        *config,
+        *objective.training_defaults,
+        *({} if "objective" in config else method.defaults),
+    }
+    if unknown := sorted(given.difference(known), key=str):
         raise UserError(
             f"{unknown[0]}: no such setting under the objective {name}. "
             f"The settings are: {', '.join(known)}."
         )
+    defaults = _merged(method.defaults, objective.training_defaults)
+    if fine_tuning:  # The starting model has its sizes.
+        defaults.pop("model", None)
+    values = _merged(defaults, config) | {"objective": name}
     return _own_part(TrainingSettings, values), objective(_own_part(own, values))
+
+
+def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    merged = {**defaults, **given}
+    for key, value in given.items():
+        if isinstance(value, dict) and isinstance(defaults.get(key), dict):
+            merged[key] = _merged(defaults[key], value)
+    return merged
 
 
 def _check_objective(objective: Objective, name: str, job: TrainJob, method: Trainable) -> None:

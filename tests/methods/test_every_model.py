@@ -1,4 +1,4 @@
-"""What holds for every trained method in the table. A new network is tested here with no change."""
+"""What holds for every trained method in the table. A new network joins by its line."""
 
 import shutil
 from typing import NamedTuple
@@ -55,11 +55,12 @@ def trained(request, tmp_path_factory):
     if network == "bertsum":
         pytest.importorskip("transformers")
         changes = changes | {"encoder": tiny.save_bert(folder / "bert"), "dropout": 0}
-    method = network
-    model = tiny.train(folder, method, config | {"model": tiny.settings_of(network, **changes)})
+    if getattr(trainable(network).objective, "side_columns", None):  # The task has none.
+        config = config | {"objective": "references"}
+    model = tiny.train(folder, network, config | {"model": tiny.settings_of(network, **changes)})
     # Whatever it started from, the model's folder must be enough.
     shutil.rmtree(folder / "bert", ignore_errors=True)
-    return Trained(method, model)
+    return Trained(network, model)
 
 
 def test_learns_to_report_the_warning(trained):

@@ -12,6 +12,7 @@ from torch import nn
 import ray_summ
 from ray_summ import UserError
 from ray_summ.methods import load_network, trainable
+from ray_summ.methods.bottom_up.method import BottomUp
 from ray_summ.nn.model_folder import ModelFolder
 from ray_summ.settings import Settings
 from ray_summ.training.checkpoint import CHECKPOINT
@@ -146,6 +147,15 @@ def test_a_run_that_has_begun_keeps_a_setting_that_a_new_one_is_refused(tmp_path
     (tmp_path / "model" / CHECKPOINT).touch()
     plan.claim_output()
     assert plan.method.summarizer(plan.settings.summarize, tiny.untrained("bottom-up"))
+
+
+def test_a_methods_defaults_are_checked_and_lie_under_the_config(tmp_path, monkeypatch):
+    monkeypatch.setattr(BottomUp, "training_defaults", {"model": {"width": 24, "encoder": 8}})
+    assert plan_of(tmp_path, {"model": {"width": 9}}).settings.model == {"width": 9, "encoder": 8}
+    assert plan_of(tmp_path, {}, "shipped").settings.model == {}
+    monkeypatch.setattr(BottomUp, "training_defaults", {"learning_rat": 1})
+    with pytest.raises(UserError, match="learning_rat: no such setting"):
+        plan_of(tmp_path, {})
 
 
 def test_an_objective_that_decodes_may_use_the_search_settings(tmp_path):

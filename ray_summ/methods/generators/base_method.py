@@ -25,8 +25,8 @@ class WordByWord(NeuralSummarizer[S, M]):
     def lower_precision(self, dtype: torch.dtype) -> None:
         if self.settings.precision != "auto":
             self.model.to(dtype)
-        elif output := getattr(self.model, "output", None):
-            output.to(dtype)
+        elif layer := self.model.vocabulary_layer():
+            layer.to(dtype)
 
     def decode(self, documents: Documents) -> list[Summary]:
         texts, size = documents.texts, _TEXTS_AT_ONCE["cpu" if self.model.like.is_cpu else "other"]

@@ -38,6 +38,9 @@ class HeadlineModel(Model[M]):
         words = target.actions[target.real]
         return {"words": nn.functional.cross_entropy(self.output(features), words)}
 
+    def vocabulary_layer(self) -> nn.Module:
+        return self.output
+
     def source(self, documents: Documents) -> tuple[Tensor, Tensor]:
         """(B, N) the words that the model reads, and which of them are real."""
         first, end = documents.text_sentences[:-1], documents.text_sentences[1:]

@@ -66,6 +66,8 @@ class Last(NamedTuple):
 class AttentionModel(Model[M]):
     """An encoder, and a decoder that is fed its last context, so that it runs step by step."""
 
+    output: nn.Linear
+
     def __init__(self, settings: M, vocabulary: Vocabulary, decoder_inputs: int) -> None:
         super().__init__(settings, vocabulary)
         self.embedding = word_embedding(len(vocabulary), settings.embedding)
@@ -81,6 +83,9 @@ class AttentionModel(Model[M]):
     @abstractmethod
     def scores(self, memory: Memory, state: State) -> Tensor:
         """(B, Q, actions) log-probabilities."""
+
+    def vocabulary_layer(self) -> nn.Module:
+        return self.output
 
     def encode(self, documents: Documents) -> tuple[Memory, State]:
         documents = head(documents, self.settings.source_tokens)

@@ -1,5 +1,6 @@
 """The driver of the training job: reads and shuffles the examples, and builds the first model."""
 
+import shlex
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,7 @@ def run(job: TrainJob) -> None:
     say(f"Reading {plural(len(plan.training), 'file')} of examples.")
     with ray_session(training=True, classes=plan.classes):
         _train(plan, can_grow)
-    say(f"The model is in {plan.output.uri}. Use it with --method {job.method} --model.")
+    say(f"To use the model, give --method {job.method} --model {shlex.quote(plan.output.uri)}")
 
 
 def _train(plan: Plan, can_grow: bool) -> None:

@@ -6,6 +6,7 @@ refuses a file in which any key, wanted or not, changes its type.
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -80,7 +81,8 @@ def _records(file: InputFile, lines: Iterable[tuple[int, str]]) -> Iterator[tupl
         try:
             record = _decode(line)
         except (ValueError, RecursionError) as error:
-            problem = f"not valid JSON ({getattr(error, 'msg', 'too large a value')})."
+            cause = getattr(error, "msg", "too large a value")
+            problem = f"not valid JSON ({re.sub('( starting)? at$', '', cause)})."
             raise streams.corrupt_at(file, offset, f"{problem} {_NOT_LINES}") from None
         if not isinstance(record, dict):
             raise streams.corrupt_at(file, offset, f"not a JSON object. {_NOT_LINES}")
