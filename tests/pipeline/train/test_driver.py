@@ -47,7 +47,7 @@ def test_two_workers_killed_and_rerun_resume_and_their_model_summarizes(options,
     # 16 of the 339 usable rows are held out, and the two workers take equal shares of the rest.
     assert 160 <= resumed < 3 * 322
     assert "100%  966 documents" in second.stderr
-    ours = ("Reading", "Training", "Resuming", "training:", "Stopped", "The model", "sample:")
+    ours = ("Reading", "Training", "Resuming", "training:", "Stopped", "To use", "sample:")
     lines = [line.strip() for line in (second.stdout + second.stderr).splitlines()]
     assert [line for line in lines if not line.startswith(ours) and "ROUGE" not in line] == []
     assert_has_learned(options["output"])
