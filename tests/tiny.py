@@ -18,6 +18,7 @@ WORDS = 5
 """In every sentence."""
 
 NETWORKS = [name for name, method in METHODS.items() if method.network == name]
+GENERATORS = [name for name in NETWORKS if METHODS[name].summarizer_class().writes_words]
 
 _SIZES = ("embedding", "hidden", "encoder", "width", "decoder", "feed_forward")
 

@@ -10,7 +10,6 @@ from ray_summ.decoding.beam import Step
 from ray_summ.decoding.rules import MinimumLength
 from ray_summ.decoding.sampling import log_probabilities, sample, sample_words
 from ray_summ.decoding.settings import SearchSettings
-from ray_summ.methods import trainable
 from ray_summ.text import parse
 from tests import tiny
 
@@ -46,7 +45,7 @@ def test_a_hypothesis_that_the_rules_leave_no_action_ends():
     assert (sample(scripted, only_end, torch.zeros(1, 1), [MinimumLength(2)], 3, 2) == -1).all()
 
 
-@pytest.mark.parametrize("network", [n for n in tiny.NETWORKS if trainable(n).writes_words])
+@pytest.mark.parametrize("network", tiny.GENERATORS)
 def test_any_generators_samples_differ_and_can_be_scored(network):
     model, documents = tiny.untrained(network), parse([row.text for row in tiny.warnings(2)])
     drawn = sample_words(model.generator(), documents, SearchSettings(max_words=8), 5)

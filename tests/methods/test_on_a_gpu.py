@@ -13,14 +13,13 @@ import torch
 
 import ray_summ
 from ray_summ.decoding.sampling import log_probabilities, sample_words
-from ray_summ.methods import trainable, with_model
+from ray_summ.methods import with_model
 from ray_summ.text import parse
 from ray_summ.training.loop import Trainer
 from tests import tiny
-from tests.tiny import NETWORKS
+from tests.tiny import GENERATORS, NETWORKS
 
 GPU = "cuda"
-GENERATORS = [network for network in NETWORKS if trainable(network).writes_words]
 ARTICLES = [Path(f"examples/{name}.txt").read_text() for name in ("flood-barrier", "seed-vault")]
 UNSEEN = tiny.warnings(40, seed=1)
 TEXTS = [text for text, *_ in UNSEEN]

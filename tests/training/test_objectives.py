@@ -10,16 +10,15 @@ import torch
 
 import ray_summ
 from ray_summ.decoding.sampling import log_probabilities
-from ray_summ.methods import trainable, with_model
+from ray_summ.methods import with_model
 from ray_summ.pipeline.train import driver as job
 from ray_summ.text import parse
 from ray_summ.training.objectives.gap_sentences import MASK, against_the_rest, gap_examples
 from ray_summ.training.objectives.ranking import Ranking, RankingConfig, ranking_loss
 from ray_summ.training.settings import TrainJob
 from tests import tiny
-from tests.tiny import NETWORKS
+from tests.tiny import GENERATORS
 
-GENERATORS = [network for network in NETWORKS if trainable(network).writes_words]
 EXAMPLES = tiny.warnings(20, sentences=(2, 12))
 TEXTS = [text for text, *_ in EXAMPLES]
 
