@@ -94,6 +94,7 @@ def test_a_users_code_is_the_python_files_that_its_package_holds_or_imports(impo
 
 
 def test_a_subclass_keeps_what_the_table_says_of_its_base(importable):
+    pytest.importorskip("ctranslate2")
     (importable / "mine.py").write_text(
         "from ray_summ.methods.classical.lead import Lead\n"
         "from ray_summ.methods.prompted.pretrained.method import Pretrained\n"

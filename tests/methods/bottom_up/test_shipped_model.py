@@ -21,7 +21,7 @@ def metrics_under_the_floor(summarizer):
     return {name for name in FLOOR if mean(row[name].f for row in scores) < FLOOR[name]}
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("precision", ["float32", "auto"])
 @pytest.mark.parametrize("method", ["bottom-up", "selector"])
 def test_the_shipped_model_is_above_the_floor(method, precision):
     assert not metrics_under_the_floor(ray_summ.load(method, precision=precision))
