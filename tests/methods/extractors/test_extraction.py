@@ -123,5 +123,6 @@ def test_bertsum_sentences_share_no_trigram(bert, block):
 
 
 def test_bertsum_names_an_encoder_that_it_cannot_load(tmp_path):
+    pytest.importorskip("transformers")
     with pytest.raises(UserError, match=tmp_path.name):
         tiny.untrained("bertsum", encoder=str(tmp_path))
