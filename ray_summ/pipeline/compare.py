@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from ray_summ.errors import UserError
 from ray_summ.evaluation import Trial, comparison_table
-from ray_summ.methods import METHODS, MethodConfig, configure, find_method
+from ray_summ.methods import METHODS, MethodConfig, configure
 from ray_summ.pipeline.columns import Columns, Failures, Rows, strings
 from ray_summ.pipeline.console import list_failures
 from ray_summ.pipeline.inference import check_takes_query, summarize_batch
@@ -41,24 +41,24 @@ def _configs(choices: Comparison) -> list[MethodConfig]:
     """The model and each setting go to the methods that have a use for them."""
     # A method that runs someone else's model has to be asked for, as it may download one.
     own = [name for name, entry in METHODS.items() if entry.network or not entry.uses_model]
-    models: dict[str, str | None] = {}
+    plain: dict[str, MethodConfig] = {}
     for method in choices.method or own:
         for model in (None, choices.model):
             with suppress(UserError):
-                models[method] = configure(method, model).model
-        if choices.method and method not in models:
+                plain[method] = configure(method, model)
+        if choices.method and method not in plain:
             configure(method, choices.model)  # Raises, with the reason.
-    if choices.model and not any(models.values()):
+    if choices.model and not any(config.model for config in plain.values()):
         # Raises, with the reason.
-        configure(max(models, key=lambda method: find_method(method).uses_model), choices.model)
+        configure(max(plain, key=lambda method: plain[method].entry.uses_model), choices.model)
     asked = choices.query is not None or choices.query_column
-    if asked and not any(find_method(method).uses_query for method in models):
-        check_takes_query(min(models))
+    if asked and not any(config.entry.uses_query for config in plain.values()):
+        check_takes_query(min(plain))
     settings = choices.method_settings()
-    known = {method: configure(method, model).usable(settings) for method, model in models.items()}
+    known = {method: config.usable(settings) for method, config in plain.items()}
     if unused := set(settings).difference(*known.values()):
         raise UserError(f"None of these methods has a use for the setting {min(unused)}.")
-    return [configure(method, model, **known[method]) for method, model in models.items()]
+    return [configure(method, config.model, **known[method]) for method, config in plain.items()]
 
 
 def _sample(choices: Comparison, columns: Columns) -> tuple[Rows, int, Failures]:

@@ -35,7 +35,7 @@ from ray_summ.training.examples import Batch, Example, batches
 from ray_summ.training.objectives.base import Objective, Scores
 from ray_summ.training.optimizers import build_optimizers
 from ray_summ.training.schedule import Progress, Schedule, Status
-from ray_summ.training.settings import TrainingSettings
+from ray_summ.training.settings import TrainingSettings, as_config
 from ray_summ.training.validation import total
 from ray_summ.training.weight_tuning import tune_folder
 
@@ -244,13 +244,9 @@ class Trainer:
             )
 
     def _save(self, model: Model, record: dict[str, Any]) -> None:
-        training = {"settings": self._config(), **record}
+        training = {"settings": as_config(self.settings, self.objective.settings), **record}
         self.ranks.on_first(save_model, self.run.output, self.run.network, model, training)
         self.kept = record
-
-    def _config(self) -> dict[str, Any]:
-        parts = self.settings, self.objective.settings
-        return {key: value for part in parts for key, value in part.model_dump(mode="json").items()}
 
     def _checkpoint(self) -> None:
         self.saved_at = self.progress.seconds

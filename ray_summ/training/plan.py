@@ -20,7 +20,7 @@ from ray_summ.system.user_code import class_path, code_digest
 from ray_summ.training.corpus import ExampleReader
 from ray_summ.training.objectives import find_objective
 from ray_summ.training.objectives.base import Objective
-from ray_summ.training.settings import TrainingSettings, TrainJob
+from ray_summ.training.settings import TrainingSettings, TrainJob, as_config
 
 RUN = "run.json"
 _FORMAT = 1
@@ -159,8 +159,8 @@ class Plan:
 
 def _binding(*parts: Settings) -> dict[str, Any]:
     """What a rerun must keep. More epochs or patience let a finished run go on."""
-    dumps = (part.model_dump(mode="json", exclude={"epochs", "patience"}) for part in parts)
-    return {key: value for dump in dumps for key, value in dump.items()}
+    config = as_config(*parts)
+    return {key: value for key, value in config.items() if key not in ("epochs", "patience")}
 
 
 def _own_part(kind: type[S], values: Mapping[str, Any]) -> S:

@@ -45,6 +45,11 @@ class TrainingSettings(Settings):
     """The method's settings for validation, such as max_words."""
 
 
+def as_config(*parts: Settings) -> dict[str, Any]:
+    """The loop's settings and its objective's, side by side as a config has them."""
+    return {key: value for part in parts for key, value in part.model_dump(mode="json").items()}
+
+
 class TrainJob(Settings):
     input: str
     """The training corpus, with texts and references: a local path or s3:// URI."""

@@ -16,7 +16,8 @@ S = TypeVar("S", bound=SearchSettings)
 M = TypeVar("M", bound=Model)
 
 # A search's memory grows with its texts' number, since each is cut off and has a whole vocabulary.
-_TEXTS_AT_ONCE = {"cpu": 32, "other": 512}
+# On a GPU, `has_room` already bounds that number.
+_TEXTS_ON_A_CPU = 32
 
 
 class WordByWord(NeuralSummarizer[S, M]):
@@ -29,8 +30,8 @@ class WordByWord(NeuralSummarizer[S, M]):
             layer.to(dtype)
 
     def decode(self, documents: Documents) -> list[Summary]:
-        texts, size = documents.texts, _TEXTS_AT_ONCE["cpu" if self.model.like.is_cpu else "other"]
-        if len(texts) <= size:
+        texts, size = documents.texts, _TEXTS_ON_A_CPU
+        if len(texts) <= size or not self._on_cpu:
             return self.write(documents)
         parts = (parse(texts[start : start + size]) for start in range(0, len(texts), size))
         return [summary for part in parts for summary in self.write(part)]

@@ -85,9 +85,7 @@ def _corpora(plan: Plan) -> tuple["Dataset", list[Example]]:
 def _dataset(plan: Plan, files: list[inputs.InputFile]) -> "Dataset":
     import ray.data
 
-    pieces = [
-        piece for file in files for piece in inputs.split(file, _PIECE_BYTES, plan.reader.columns)
-    ]
+    pieces = inputs.split_all(files, _PIECE_BYTES, plan.reader.columns)
     blocks = min(len(pieces), 1 + sum(piece.text_bytes for piece in pieces) // _PIECE_BYTES)
     reader = partial(read_pieces, ray.put((pieces, plan.reader, plan.settings.seed)))
     numbers = ray.data.range(len(pieces), override_num_blocks=blocks)

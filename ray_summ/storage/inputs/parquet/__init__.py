@@ -18,7 +18,7 @@ from ray_summ.storage.read_ahead import MAX_REQUEST_BYTES
 
 _UNPLANNED_PIECE_BYTES = 4 * BATCH_BYTES
 
-_Attempt = dict[int, list[Chunk]]
+_Run = dict[int, list[Chunk]]
 """Row groups that are fetched together, with their wanted chunks."""
 
 
@@ -82,7 +82,7 @@ def _cut(file: InputFile, first: int, profile: sizes.Profile, target_bytes: int)
     ]
 
 
-def _runs(footer: Footer, start: int, stop: int, names: Sequence[str]) -> Iterator[_Attempt]:
+def _runs(footer: Footer, start: int, stop: int, names: Sequence[str]) -> Iterator[_Run]:
     """The groups with any of those rows. One that is shared with another piece is fetched alone."""
     firsts, lasts = footer.bounds[:-1], footer.bounds[1:]
     groups = np.flatnonzero((lasts > start) & (firsts < stop) & (firsts < lasts)).tolist()
@@ -99,7 +99,7 @@ def _runs(footer: Footer, start: int, stop: int, names: Sequence[str]) -> Iterat
 
 
 def _batches(
-    footer: Footer, run: _Attempt, names: Sequence[str], rows: int
+    footer: Footer, run: _Run, names: Sequence[str], rows: int
 ) -> Iterator[sequential.Span[pa.RecordBatch]]:
     with footer.file.open([chunk.range for chunks in run.values() for chunk in chunks]) as source:
         for group in run:
