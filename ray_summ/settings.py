@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ray_summ.errors import UserError
+from ray_summ.text.markup import TextFormat
 
 T = TypeVar("T")
 
@@ -45,6 +46,8 @@ class Settings(BaseModel):
 class MethodSettings(Settings):
     max_words: int = Field(80, ge=1)
     """The most words in a summary. Two Chinese or Japanese characters count as one."""
+    text_format: TextFormat = "auto"
+    """How the texts are marked up. auto tells for each; plain leaves all markup in the text."""
 
     def unused_with(self, network: Mapping[str, Any]) -> dict[str, str]:
         """As `unused`, for a trained method whose network has these settings."""

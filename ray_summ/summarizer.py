@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ray_summ.coercion import is_collection, to_python, to_texts
@@ -10,6 +11,7 @@ from ray_summ.errors import UserError
 from ray_summ.settings import MethodSettings, in_brackets
 from ray_summ.summary import Explanation, Summary
 from ray_summ.text import Budget, Documents, count_words, parse
+from ray_summ.text.markup import Prose, UnreadableText, read_prose
 
 MAX_CHARACTERS = 20_000_000
 """Six times the length of War and Peace."""
@@ -45,18 +47,20 @@ class Summarizer(ABC, Generic[S]):
         sources = to_texts(texts, "summarize() takes a list of texts")
         asked = self._queries(queries, len(sources))
         summaries: dict[int, Summary] = {}
-        readable: dict[int, str] = {}
+        readable: dict[int, Prose] = {}
         for row, text in enumerate(sources):
-            if problem := _problem(text, asked[row]):
-                summaries[row] = self.failure(problem)
-            elif text:
-                readable[row] = text
+            try:
+                readable[row] = read_prose(_checked(text, asked[row]), self.settings.text_format)
+            except UnreadableText as error:
+                summaries[row] = self.failure(str(error))
         batches = list(self._batches(readable))
         with self.workspace(len(batches)):
             for rows in batches:
                 documents = parse([readable[row] for row in rows])
                 batch = self.summarize_batch(documents, [asked[row] for row in rows])
-                summaries.update(zip(rows, batch, strict=True))
+                for row, summary in zip(rows, batch, strict=True):
+                    spans = readable[row].source_spans(summary.source_spans)
+                    summaries[row] = replace(summary, source_spans=spans)
         return [summaries[row] for row in range(len(sources))]
 
     @abstractmethod
@@ -89,23 +93,23 @@ class Summarizer(ABC, Generic[S]):
         if not long:
             return summaries
         if len(long) < len(texts):
-            documents = parse([texts[row] for row in long])
+            documents = documents.subset(long)
         shortened = self.shorten(documents, [queries[row] for row in long])
         too_long = self.failure(f"no whole sentence fits in {budget.room} words: raise max_words")
         for row, summary in zip(long, shortened, strict=True):
             summaries[row] = summary if summary.text or summary.error else too_long
         return summaries
 
-    def _batches(self, texts: dict[int, str]) -> Iterator[list[int]]:
+    def _batches(self, texts: dict[int, Prose]) -> Iterator[list[int]]:
         """Rows of similar length, so that little is padded."""
         rows: list[int] = []
         characters = 0
-        for row in sorted(texts, key=lambda row: len(texts[row])):
-            if rows and not self.has_room(len(rows), characters, len(texts[row])):
+        for row in sorted(texts, key=lambda row: len(texts[row].text)):
+            if rows and not self.has_room(len(rows), characters, len(texts[row].text)):
                 yield rows
                 rows, characters = [], 0
             rows.append(row)
-            characters += len(texts[row])
+            characters += len(texts[row].text)
         if rows:
             yield rows
 
@@ -118,6 +122,12 @@ class Summarizer(ABC, Generic[S]):
         if len(asked) != count:
             raise UserError(f"There are {count} texts but {len(asked)} queries.")
         return asked
+
+
+def _checked(text: Any, query: object) -> str:
+    if problem := _problem(text, query):
+        raise UnreadableText(problem)
+    return text
 
 
 def _problem(text: object, query: object) -> str | None:

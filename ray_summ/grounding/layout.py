@@ -5,6 +5,7 @@ import numpy as np
 from ray_summ.arrays import Bools, Ints, owners, padded, sums
 from ray_summ.text import Documents, english
 from ray_summ.text.characters import DIGIT
+from ray_summ.text.markup import Kind
 from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING
 
@@ -27,10 +28,12 @@ class Layout:
         self.opens_line, self.ends_line = gaps[firsts] >= NEW_LINE, gaps[ends] >= NEW_LINE
         unstated = self.bylines | self.questions | (self.stops == ends)
         self.headings = self.opens_line & self.ends_line & unstated
+        self.headings |= documents.block_kinds == Kind.HEADING
 
         bullets = documents.among(BULLETS)[firsts] & (gaps[firsts + 1] > TOUCHING)
         marked = bullets | documents.among({"("})[firsts] | (documents.kinds[firsts] == DIGIT)
         self.listed = marked[np.maximum.accumulate(np.arange(len(firsts)) * self.opens_line)]
+        self.listed |= documents.block_kinds == Kind.LIST_ITEM
 
         # A text with no blank line has a paragraph a line.
         bounds, blank = documents.text_sentences, gaps[firsts] == NEW_PARAGRAPH

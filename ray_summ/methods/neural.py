@@ -18,7 +18,7 @@ from ray_summ.settings import in_brackets
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary
 from ray_summ.system.memory import release_memory, reserved_heap
-from ray_summ.text import Documents, parse
+from ray_summ.text import Documents
 from ray_summ.text.characters import IDEOGRAPH, LETTER
 from ray_summ.text.language import is_readable
 from ray_summ.training.objectives.base import Objective
@@ -95,11 +95,11 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
         if self.fallback is None or all(readable):
             return super().summarize_batch(documents, queries)
         ours, theirs = (
-            [text for text, known in zip(documents.texts, readable, strict=True) if known == wanted]
+            documents.subset(row for row, known in enumerate(readable) if known == wanted)
             for wanted in (True, False)
         )
-        decoded = iter(super().summarize_batch(parse(ours), [None] * len(ours)))
-        others = iter(self.fallback.summarize(theirs))
+        decoded = iter(super().summarize_batch(ours, [None] * len(ours.texts)))
+        others = iter(self.fallback.summarize_batch(theirs, [None] * len(theirs.texts)))
         return [next(decoded if known else others) for known in readable]
 
     def readable(self, documents: Documents) -> list[bool]:

@@ -7,6 +7,7 @@ from pydantic import Field
 from ray_summ.errors import UserError
 from ray_summ.methods import DEFAULT_METHOD
 from ray_summ.settings import Settings
+from ray_summ.text.markup import TextFormat
 
 
 class Corpus(Settings):
@@ -16,6 +17,8 @@ class Corpus(Settings):
     """The column of texts.  [default: text]"""
     reference_column: str | None = None
     """The column with a reference summary, or a list of them.  [default: reference]"""
+    text_format: TextFormat = "auto"
+    """How the texts are marked up. auto tells for each; plain leaves all markup in the text."""
 
 
 class Job(Corpus):
@@ -39,7 +42,7 @@ class Job(Corpus):
     """Megabytes of text in a shard.  [default: by the method's speed and the corpus's size]"""
 
 
-class MethodChoices(Settings):
+class MethodChoices(Corpus):
     model: str | None = None
     """A model folder, local or s3://, or `shipped`.  [default: shipped]"""
     max_words: int | None = Field(None, ge=1)
@@ -53,6 +56,7 @@ class MethodChoices(Settings):
 
     def method_settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {"max_words": self.max_words} if self.max_words else {}
+        settings["text_format"] = self.text_format
         for choice in self.set:
             name, equals, value = choice.partition("=")
             if not equals:
@@ -77,7 +81,7 @@ class EvaluateJob(Job):
     """The column of summaries to score."""
 
 
-class Comparison(MethodChoices, Corpus):
+class Comparison(MethodChoices):
     method: tuple[str, ...] = ()
     """A method to compare. Repeat it for more.  [default: all that are ready to run]"""
     sample: int = Field(200, ge=1, le=100_000)

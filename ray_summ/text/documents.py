@@ -1,6 +1,6 @@
 """A batch of texts with their tokens, sentences and word counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from ray_summ.arrays import Bools, Ints, bounds_of, sums
 from ray_summ.text.budget import word_starts
+from ray_summ.text.markup import Kind, Prose
+from ray_summ.text.markup.runs import Span
 from ray_summ.text.sentences import split
 from ray_summ.text.speakers import find_speakers
-from ray_summ.text.tokens import Tokens, tokenize
-
-Span = tuple[int, int]
-"""Character offsets in a text, as in `text[start:end]`."""
+from ray_summ.text.tokens import NEW_PARAGRAPH, Tokens, tokenize
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,10 @@ class Documents(Tokens):
     A "line" is a sentence as a summary shows it: after its speaker's label, if it has one.
     """
 
+    prose: Sequence[Prose]
+    """(texts,) each text with its blocks."""
+    block_kinds: Ints
+    """(sentences,) the `Kind` of each one's block; PARAGRAPH all through a plain text."""
     sentence_tokens: Ints
     """(sentences + 1,) bounds: the tokens of each sentence."""
     text_sentences: Ints
@@ -50,7 +53,7 @@ class Documents(Tokens):
     @cached_property
     def speakers(self) -> Ints:
         """(2, sentences) where the label of each one's speaker starts and ends; empty for none."""
-        return find_speakers(self, self.sentence_tokens)
+        return find_speakers(self, self.sentence_tokens, self.block_kinds == Kind.TURN)
 
     @cached_property
     def statement_starts(self) -> Ints:
@@ -85,6 +88,9 @@ class Documents(Tokens):
             return [self.span(first, last), *spans]
         return spans
 
+    def subset(self, rows: Iterable[int]) -> "Documents":
+        return parse([self.prose[row] for row in rows])
+
     def sentences_of(self, text: int) -> range:
         return range(self.text_sentences[text], self.text_sentences[text + 1])
 
@@ -99,15 +105,32 @@ class Documents(Tokens):
         return self.span(self.sentence_tokens[sentence], self.sentence_tokens[sentence + 1])
 
 
-def parse(texts: Sequence[str]) -> Documents:
-    """Splits texts into tokens and sentences, in linear time. It is quickest on many at once."""
-    tokens = tokenize(texts)
-    bounds, in_quotes, ends_quoted, quoted = split(tokens)
+def parse(texts: Sequence[str | Prose]) -> Documents:
+    """Splits plain texts into tokens and sentences, in linear time. It is quickest on many."""
+    prose = [text if isinstance(text, Prose) else Prose(text) for text in texts]
+    tokens = tokenize([each.text for each in prose])
+    kinds = _block_kinds(prose, tokens)
+    bounds, in_quotes, ends_quoted, quoted = split(tokens, kinds == Kind.QUOTATION)
     return Documents(
         **vars(tokens),
+        prose=prose,
+        block_kinds=kinds[bounds[:-1]],
         sentence_tokens=bounds,
         text_sentences=np.searchsorted(bounds, tokens.text_tokens),
         in_quotes=in_quotes,
         ends_quoted=ends_quoted,
         quoted=quoted,
     )
+
+
+def _block_kinds(prose: Sequence[Prose], tokens: Tokens) -> Ints:
+    """Each token's. The gap before a block becomes a paragraph's, so that no sentence spans two."""
+    kinds = np.zeros(len(tokens.ids), np.uint8)
+    for row, each in enumerate(prose):
+        if each.blocks:
+            first, last = tokens.text_tokens[row : row + 2]
+            starts, own = zip(*each.blocks, strict=True)
+            bounds = np.searchsorted(tokens.starts[first:last], [*starts, len(each.text)])
+            kinds[first:last] = np.repeat(own, np.diff(bounds))
+            tokens.gaps[first + bounds[bounds < last - first]] = NEW_PARAGRAPH
+    return kinds

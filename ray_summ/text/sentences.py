@@ -44,7 +44,7 @@ _WRAP_WIDTH = 55
 _NARROW_WRAP_WIDTH = 25
 
 
-def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
+def split(tokens: Tokens, set_off: Bools) -> tuple[Ints, Bools, Bools, Bools]:
     """Gives `sentence_tokens`, `in_quotes`, `ends_quoted` and `quoted`, as in `Documents`."""
     if not len(tokens.ids):
         none = np.zeros(0, bool)
@@ -77,6 +77,7 @@ def split(tokens: Tokens) -> tuple[Ints, Bools, Bools, Bools]:
 
     bounds = np.flatnonzero(begins)
     first, last = bounds[:-1], bounds[1:] - 1
+    inside |= set_off
     ends_quoted = inside[last] & ~closes[last]
     return bounds, inside, ends_quoted, ends_quoted | (inside[first] & ~opens[first])
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Ints, owners, sums
+from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.text.characters import LETTER
 from ray_summ.text.english import may_be_finite
 from ray_summ.text.line_labels import SPEAKER, find_labels
@@ -25,10 +25,11 @@ _FIELDS = words(
 )
 
 
-def find_speakers(tokens: Tokens, sentence_tokens: Ints) -> Ints:
+def find_speakers(tokens: Tokens, sentence_tokens: Ints, in_turn: Bools) -> Ints:
     """(2, sentences) the first token of each one's label, and that after its colon.
 
-    A sentence with no speaker gets an empty label at its own start.
+    A sentence with no speaker gets an empty label at its own start. `in_turn` marks the sentences
+    whose format says that they are a speaker's; in other texts, labels that recur tell.
     """
     firsts = sentence_tokens[:-1]
     labels = np.stack([firsts, firsts])
@@ -44,6 +45,9 @@ def find_speakers(tokens: Tokens, sentence_tokens: Ints) -> Ints:
         turn = np.array(turns)[owners(edges)]
         spoken = np.flatnonzero(turn >= 0)
         labels[:, edges[0] + spoken] = starts[own][turn[spoken]], ends[own][turn[spoken]]
+    if in_turn.any():
+        opening = np.maximum.accumulate(firsts * (tokens.gaps[firsts] == NEW_PARAGRAPH))[in_turn]
+        labels[:, in_turn] = opening, next_marked(tokens.among({":"}), opening) + 1
     return labels
 
 

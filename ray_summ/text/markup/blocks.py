@@ -1,0 +1,44 @@
+"""The typed blocks that every format is read into."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from ray_summ.errors import UserError
+from ray_summ.text.markup.runs import Run
+
+
+class Kind(IntEnum):
+    PARAGRAPH = 0
+    """Plain text is one of these, whatever lines it has."""
+    HEADING = 1
+    LIST_ITEM = 2
+    """Without its bullet or number."""
+    QUOTATION = 3
+    """Someone else's words, with no marks of their own around them."""
+    TURN = 4
+    """What one speaker says, after a label with no other colon: "Ann Lee: Good morning".
+
+    It has no blank line.
+    """
+    CODE = 5
+    TABLE = 6
+    BOILERPLATE = 7
+
+    @property
+    def is_prose(self) -> bool:
+        return self < Kind.CODE
+
+
+class Block(NamedTuple):
+    kind: Kind
+    runs: Sequence[Run]
+    """Its plain text. A line break may be a wrap or may end a sentence, as in plain text."""
+
+    @property
+    def text(self) -> str:
+        return "".join([run.text for run in self.runs])
+
+
+class UnreadableText(UserError):  # noqa: N818
+    """One text cannot be summarized. The message is its row's error, and quotes none of it."""
