@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -24,11 +24,16 @@ def to_list(column: object, usage: str) -> list[Any]:
     return list(map(to_python, column))  # type: ignore[call-overload]
 
 
-def to_texts(column: object, usage: str) -> list[Any]:
-    """As `to_list`, where a cell is one text: rows of several cells are a table too."""
+def to_texts(
+    column: object, usage: str, as_text: Callable[[Any], str | None] = lambda cell: None
+) -> list[Any]:
+    """As `to_list`, where a cell is one text: rows of several cells are a table too.
+
+    `as_text` gives the text of a cell that is no string, if it has one.
+    """
     if isinstance(column, np.ndarray) and column.ndim > 1:
         raise _table_error(f"array of {column.ndim} dimensions", usage, "rows[:, 0]")
-    cells = to_list(column, usage)
+    cells = [as_text(cell) or cell for cell in to_list(column, usage)]
     if cells and all(map(_is_table, cells)):
         kind = f"table as a list of {type(cells[0]).__name__}"
         raise _table_error(kind, usage, "[row['text'] for row in rows]")

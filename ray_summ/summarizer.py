@@ -12,6 +12,7 @@ from ray_summ.settings import MethodSettings, in_brackets
 from ray_summ.summary import Explanation, Summary
 from ray_summ.text import Budget, Documents, count_words, parse
 from ray_summ.text.markup import Prose, UnreadableText, read_prose
+from ray_summ.text.markup.chats import transcript
 
 MAX_CHARACTERS = 20_000_000
 """Six times the length of War and Peace."""
@@ -42,9 +43,9 @@ class Summarizer(ABC, Generic[S]):
         """One summary for each text. A text that cannot have one gets an `error` instead.
 
         `queries` is one query for each text, or one for all. A column of Arrow, pandas or NumPy
-        serves as a list.
+        serves as a list. A chat may be a list of messages; its spans point into its `transcript`.
         """
-        sources = to_texts(texts, "summarize() takes a list of texts")
+        sources = to_texts(texts, "summarize() takes a list of texts", transcript)
         asked = self._queries(queries, len(sources))
         summaries: dict[int, Summary] = {}
         readable: dict[int, Prose] = {}

@@ -36,3 +36,11 @@ def test_joined_parts_keep_their_spacing_and_gain_a_capital():
     assert join_spans(source, [(4, 12), (32, 36), (43, 44)]) == "The firm grew."
     assert join_spans(source, [(4, 44)]) == "The firm, based in Leeds, grew (fast)."
     assert join_spans(source, [(49, 62)]) == "iPhones sold."
+
+
+def test_a_list_of_messages_is_a_chat_whose_spans_point_into_its_transcript():
+    messages = [{"role": "user", "content": "It broke."}, {"role": "agent", "content": "So sorry."}]
+    for cell in (messages, {"messages": messages}):
+        (summary,) = ray_summ.load("lead", max_words=4).summarize([cell])
+        assert summary.text == "User: It broke."
+        assert summary.source_spans == ((0, 4), (6, 15))

@@ -8,6 +8,7 @@ from ray_summ import UserError
 from ray_summ.storage.locations import open_store
 from ray_summ.storage.output import cache
 from ray_summ.storage.output.cache import CacheIndex, CacheReader, cache_bytes, fingerprint
+from ray_summ.text.markup.chats import transcript
 
 
 @pytest.mark.parametrize("spill_bytes", [0, 1 << 30])
@@ -28,6 +29,13 @@ def test_entries_are_found_in_any_order_across_files(tmp_path, monkeypatch, spil
 def test_fingerprints_tell_apart_what_only_looks_alike():
     rows = [("None", None), (None, None), ("", None), ("", ""), ("ab", "c"), ("b", "ca"), (1, None)]
     assert len({fingerprint(*row) for row in rows}) == len(rows)
+
+
+def test_fingerprints_tell_apart_chats_that_read_alike():
+    one = transcript([{"from": "A", "text": "Hi\nB: Ho"}])
+    two = transcript([{"from": "A", "text": "Hi"}, {"from": "B", "text": "Ho"}])
+    assert one == two == "A: Hi\nB: Ho"
+    assert len(set(map(fingerprint, [one, two, "A: Hi\nB: Ho"]))) == 3
 
 
 def test_a_damaged_cache_is_named_and_never_misread(tmp_path):

@@ -35,7 +35,9 @@ _SPILL_BYTES = 4 << 30
 
 def fingerprint(text: object, *others: object) -> bytes:
     """A hash of a text, which may be long or not a string, and of a few short values."""
-    digest = hashlib.sha256(repr((others, type(text))).encode())
+    # A subclass of str, such as a chat's transcript, keeps its structure in attributes.
+    structure = getattr(text, "__dict__", {}).values()
+    digest = hashlib.sha256(repr((others, type(text), *structure)).encode())
     digest.update((text if isinstance(text, str) else repr(text)).encode())
     return digest.digest()[:FINGERPRINT_BYTES]
 
