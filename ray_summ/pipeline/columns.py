@@ -7,12 +7,13 @@ from itertools import chain
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ray_summ.coercion import to_python
 from ray_summ.errors import UserError
 from ray_summ.evaluation import METRICS
 from ray_summ.storage import inputs
-from ray_summ.storage.inputs import DEFAULT_ID, CorruptInput, InputFile, Piece
+from ray_summ.storage.inputs import DEFAULT_ID, ROW_ERROR, CorruptInput, InputFile, Piece
 from ray_summ.storage.output.row_files import Sources
 from ray_summ.storage.schemas import concatenate
 from ray_summ.storage.store import StoreError
@@ -163,7 +164,7 @@ class Columns:
             return
         roles = self._roles(schema, piece.file)
         id_column = roles.pop("id", DEFAULT_ID)
-        wanted = list(dict.fromkeys([id_column, *roles.values()]))
+        wanted = list(dict.fromkeys([id_column, DEFAULT_ID, ROW_ERROR, *roles.values()]))
         for table in inputs.read(piece, wanted, [name for name in self.keep if name not in wanted]):
             carried = {"id": table[id_column]}
             carried |= {carried_name(name, self.keep): table[name] for name in self.keep}
@@ -176,7 +177,23 @@ class Columns:
             }
             if queries := self.queries(cells.get("query"), len(table)):
                 cells["query"] = queries
+            if table[ROW_ERROR].null_count < len(table):
+                carried["id"] = _with_stand_ins(carried["id"], table)
+                _fail_rows(cells, table[ROW_ERROR].to_pylist())
             yield Rows(pa.table(carried), cells), inputs.bytes_in(table)
+
+
+def _with_stand_ins(ids: pa.ChunkedArray, table: pa.Table) -> pa.ChunkedArray:
+    """A bad row that lost its id gets the default one, unless that would change the ids' type."""
+    if ids.type != pa.string():
+        return ids
+    return pc.if_else(pc.and_(ids.is_null(), table[ROW_ERROR].is_valid()), table[DEFAULT_ID], ids)
+
+
+def _fail_rows(cells: dict[str, list[Any]], errors: list[str | None]) -> None:
+    for role in cells.keys() & {"text", "summary"}:
+        pairs = zip(cells[role], errors, strict=True)
+        cells[role] = [Unusable(error) if error else cell for cell, error in pairs]
 
 
 def strings(cells: list[Any]) -> list[str | None]:

@@ -132,6 +132,8 @@ class Worker:
 def _given(cell: object) -> Summary:
     if isinstance(cell, str):
         return Summary(cell, (), GIVEN)
+    if isinstance(cell, Unusable):
+        return Summary("", (), GIVEN, cell.error)
     return Summary("", (), GIVEN, "the summary is " + ("null" if cell is None else "not text"))
 
 

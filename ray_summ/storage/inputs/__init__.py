@@ -13,6 +13,7 @@ from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
 from ray_summ.storage.inputs.listing import list_inputs
 from ray_summ.storage.inputs.reading import (
     DEFAULT_ID,
+    ROW_ERROR,
     columns,
     note_on_lost_column,
     read,
@@ -23,6 +24,7 @@ from ray_summ.storage.inputs.reading import (
 
 __all__ = [
     "DEFAULT_ID",
+    "ROW_ERROR",
     "CorruptInput",
     "InputFile",
     "Piece",

@@ -20,7 +20,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import streams
+from ray_summ.storage.inputs import bad_rows, streams
+from ray_summ.storage.inputs.bad_rows import BadRow
 from ray_summ.storage.inputs.cells import plain
 from ray_summ.storage.inputs.files import (
     Batch,
@@ -72,51 +73,76 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
     header = _layout(piece.file).header
     wanted = {name: header.index(name) for name in names if name in header}
     done = piece.rows_before
-    for _, rows in batched(_rows(piece)):
+    for offsets, rows in batched(bad_rows.mostly_good(piece, _rows(piece))):
         arrays = {
-            name: pa.array([row[index] for row in rows], pa.string())
-            for name, index in wanted.items()
+            name: pa.array(
+                [row.cells.get(at) if isinstance(row, BadRow) else row[at] for row in rows],
+                pa.string(),
+            )
+            for name, at in wanted.items()
         }
-        yield Batch(arrays, [f":{done + row + 1}" for row in range(len(rows))])
+        places = [f":{done + row + 1}" for row in range(len(rows))]
+        yield Batch(arrays, places, bad_rows.errors(piece.file, offsets, rows))
         done += len(rows)
 
 
-def _rows(piece: Piece) -> Iterator[tuple[int, Row]]:
+def _rows(piece: Piece) -> Iterator[tuple[int, Row | BadRow]]:
     file = piece.file
     dialect, header, header_offset = _layout(file)
     lines = streams.lines(file, piece.start, piece.stop)
     try:
-        for offset, row in _parse((line for line in lines if line[0] >= header_offset), dialect):
+        for offset, row, source in _parse((x for x in lines if x[0] >= header_offset), dialect):
             filled = _filled(row)
             if offset == header_offset or _is_header(row[:filled], header):
                 continue
             if not filled and (len(header) > 1 or not row):
                 continue
-            if len(row) < len(header) or filled > len(header):
-                problem = f"the row has {len(row)} cells but the header has {len(header)}."
-                raise _UnparsableError(offset, problem)
-            yield offset, row
+            if bad := _fault(offset, row, source, len(header)):
+                bad_rows.check_written(file, offset, source[-1], bad.problem)
+            yield offset, bad or row
     except _UnparsableError as error:
         offset, problem = error.args
         raise streams.corrupt_at(file, offset, f"{problem} {_QUOTING}") from None
 
 
-def _parse(lines: Iterable[tuple[int, str]], dialect: Dialect) -> Iterator[tuple[int, Row]]:
-    """Each row with the offset of its first line."""
-    starts: list[int] = []
+def _fault(offset: int, row: Row, source: list[str], width: int) -> BadRow | None:
+    """Raises where the fault puts the bounds of rows in doubt.
+
+    A short row may be the rest of the one above. A long one of several lines may be two rows that
+    stray quotes have merged.
+    """
+    if len(row) != width and (len(row) < width or _filled(row) > width):
+        problem = f"the row has {len(row)} cells but the header has {width}."
+        if len(row) < width or len(source) > 1:
+            raise _UnparsableError(offset, problem)
+        return BadRow(f"{problem} {_QUOTING}", {0: row[0]})  # Any other cell may have moved.
+    if streams.Undecodable in map(type, source):
+        return BadRow(streams.NOT_UTF8, dict(enumerate(row)))
+    return None
+
+
+def _parse(
+    lines: Iterable[tuple[int, str]], dialect: Dialect
+) -> Iterator[tuple[int, Row, list[str]]]:
+    """Each row, after the offset of its first line and before its lines."""
+    start = 0
+    source: list[str] = []
 
     def feed() -> Iterator[str]:
+        nonlocal start
         for offset, line in lines:
-            if not starts:
-                starts.append(offset)
+            if not source:
+                start = offset
+            source.append(line)
             yield line
 
     parser = _parser()
     try:
         for row in parser.reader(feed(), strict=True, **dialect):
-            yield starts.pop(), row
+            yield start, row, source
+            source = []
     except parser.Error as error:
-        raise _UnparsableError(starts[0], f"the row cannot be read ({error}).") from None
+        raise _UnparsableError(start, f"the row cannot be read ({error}).") from None
 
 
 @cache
@@ -148,6 +174,8 @@ def _layout(file: InputFile) -> _Layout:
     if "\t" in delimiters:  # Databases and scripts write tabs with no quoting at all.
         dialects.append({"delimiter": "\t", "quoting": csv.QUOTE_NONE})
     _, layout = max((_try(d, head, is_whole) for d in dialects), key=lambda tried: tried[0])
+    if any(at == layout.header_offset and isinstance(x, streams.Undecodable) for at, x in head):
+        raise streams.corrupt_at(file, layout.header_offset, streams.NOT_UTF8)
     return layout
 
 
@@ -171,7 +199,7 @@ def _try(dialect: Dialect, head: list[tuple[int, str]], is_whole: bool) -> tuple
     rows: list[tuple[int, Row]] = []
     broken = cut_off = False
     try:
-        for offset, row in _parse(head, dialect):
+        for offset, row, _ in _parse(head, dialect):
             if _filled(row):
                 rows.append((offset, row))
     except _UnparsableError as error:

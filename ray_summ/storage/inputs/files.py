@@ -124,6 +124,8 @@ class Batch(NamedTuple):
     columns: Mapping[str, pa.Array]
     places: Sequence[str]
     """For each row, what follows the file's name in its default id."""
+    errors: Mapping[int, str] = {}
+    """Why some rows, by their number in the batch, could not be read."""
 
 
 def even_ranges(total: int, wanted: float) -> Iterator[tuple[int, int]]:

@@ -14,7 +14,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import streams
+from ray_summ.storage.inputs import bad_rows, streams
+from ray_summ.storage.inputs.bad_rows import BadRow
 from ray_summ.storage.inputs.cells import number_text, plain
 from ray_summ.storage.inputs.files import (
     Batch,
@@ -27,14 +28,14 @@ from ray_summ.storage.inputs.files import (
 )
 
 _MAX_COLUMNS = 1000
-_NOT_LINES = "JSON Lines has one object on each line; `jq -c '.[]'` converts a JSON array."
 # A number that is no integer stays as it is written, in bytes, which nothing else in JSON becomes.
 # pandas and json.dumps write NaN for a missing value.
-_decode = json.JSONDecoder(
+_DECODER = json.JSONDecoder(
     strict=False,
     parse_float=str.encode,
     parse_constant=lambda name: None if name == "NaN" else name.encode(),
-).decode
+)
+_KEY = re.compile(r'\s*[{,]\s*"([^"\\]*)"\s*:\s*')
 
 Record = dict[str, Any]
 
@@ -43,15 +44,21 @@ Record = dict[str, Any]
 def columns(file: InputFile) -> pa.Schema:
     """The keys and types of the first records."""
     cells: dict[str, list[Any]] = {}
+    first_bad = None
     try:
         for offset, record in _records(file, streams.first_lines(file)):
-            for key, value in record.items():
-                cells.setdefault(_repaired(key), []).append(value)
+            if isinstance(record, BadRow):
+                first_bad = first_bad or (offset, record.problem)
+            else:
+                for key, value in record.items():
+                    cells.setdefault(_repaired(key), []).append(value)
             if offset > streams.HEAD_BYTES or len(cells) > _MAX_COLUMNS:
                 break
     except CorruptInput:
-        if not cells:  # Otherwise it is for the piece that holds the line to report.
+        if not (cells or first_bad):  # Otherwise it is for the piece that holds the line to report.
             raise
+    if first_bad and not cells:
+        raise streams.corrupt_at(file, *first_bad)
     return pa.schema({key: _type(values) for key, values in cells.items()})
 
 
@@ -68,25 +75,48 @@ def split(file: InputFile, target_bytes: int, names: Sequence[str] | None) -> li
 
 def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
     lines = streams.lines(piece.file, piece.start, piece.stop)
-    for offsets, records in batched(_records(piece.file, lines)):
+    for offsets, rows in batched(bad_rows.mostly_good(piece, _records(piece.file, lines))):
+        records = [row.cells if isinstance(row, BadRow) else row for row in rows]
         arrays = {name: _array([_get(record, name) for record in records]) for name in names}
-        yield Batch(arrays, [f"@{offset}" for offset in offsets])
+        places = [f"@{offset}" for offset in offsets]
+        yield Batch(arrays, places, bad_rows.errors(piece.file, offsets, rows))
 
 
-def _records(file: InputFile, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, Record]]:
+def _records(
+    file: InputFile, lines: Iterable[tuple[int, str]]
+) -> Iterator[tuple[int, Record | BadRow]]:
     for offset, line in lines:
         # Files joined by `cat` have a byte order mark in the middle.
-        if not (line := line.removeprefix("\ufeff")) or line.isspace():
+        if not (text := line.removeprefix("\ufeff")) or text.isspace():
             continue
-        try:
-            record = _decode(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too large a value")
-            problem = f"not valid JSON ({re.sub('( starting)? at$', '', cause)})."
-            raise streams.corrupt_at(file, offset, f"{problem} {_NOT_LINES}") from None
-        if not isinstance(record, dict):
-            raise streams.corrupt_at(file, offset, f"not a JSON object. {_NOT_LINES}")
+        record = _record(text)
+        if isinstance(line, streams.Undecodable):
+            cells = record.cells if isinstance(record, BadRow) else record
+            record = BadRow(streams.NOT_UTF8, cells)
+        if isinstance(record, BadRow):
+            bad_rows.check_written(file, offset, line, record.problem)
         yield offset, record
+
+
+def _record(text: str) -> Record | BadRow:
+    try:
+        record = _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "too large or too deep a value")
+        problem = f"not valid JSON ({re.sub('( starting)? at$', '', cause)})."
+        return BadRow(problem, _first_members(text))
+    return record if isinstance(record, dict) else BadRow("not a JSON object.", {})
+
+
+def _first_members(text: str) -> Record:
+    """Those of a broken object that lie before the fault. The comma shows that one is whole."""
+    members, at = {}, 0
+    with suppress(ValueError, RecursionError):
+        while key := _KEY.match(text, at):
+            value, at = _DECODER.raw_decode(text, key.end())
+            if text.startswith(",", at):
+                members[key[1]] = value
+    return members
 
 
 def _get(record: Record, name: str) -> Any:

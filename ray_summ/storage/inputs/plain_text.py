@@ -22,6 +22,8 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
     for offset, line in streams.lines(piece.file):
         if offset > streams.MAX_ROW_BYTES:
             raise piece.file.corrupt(streams.TOO_LONG)
+        if isinstance(line, streams.Undecodable):
+            raise streams.corrupt_at(piece.file, offset, streams.NOT_UTF8)
         text.write(line)
     row = {"id": piece.file.label, "text": text.getvalue().rstrip()}
     yield Batch({name: pa.array([cell], pa.string()) for name, cell in row.items()}, [""])

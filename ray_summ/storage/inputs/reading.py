@@ -17,6 +17,8 @@ from ray_summ.storage.store import FileChanged, Unreadable
 
 DEFAULT_ID = "__default_id__"
 """A column that any file can be asked for: each row's file and place, however the file is split."""
+ROW_ERROR = "__row_error__"
+"""Another such column: why the row could not be read, or null."""
 
 _READERS: dict[str | None, ModuleType] = {
     "parquet": parquet,
@@ -72,29 +74,36 @@ def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> It
     """Tables of a few megabytes, with the columns `names` and `optional` under those names.
 
     An optional column that the file lacks is all null. JSON Lines has no fixed types, so its
-    tables can differ from `columns(file)` where later records differ from the first.
+    tables can differ from `columns(file)` where later records differ from the first. A row that
+    cannot be read is left out, unless `ROW_ERROR` is asked for.
     """
     file, label, partitions = piece.file, piece.file.label, piece.file.partitions
     if not (existing := columns(file).names):
         return
     wanted = [*names, *optional]
-    found = resolve(existing, [name for name in names if name != DEFAULT_ID], optional, file.uri)
-    sources = {name: found.get(name, name) for name in wanted if name != DEFAULT_ID}
+    made = (DEFAULT_ID, ROW_ERROR)
+    found = resolve(existing, [name for name in names if name not in made], optional, file.uri)
+    sources = {name: found.get(name, name) for name in wanted if name not in made}
     with _translated_errors(file) as reader:
         own = reader.columns(file).names
         constants = {name: value for name, value in partitions.items() if name not in own}
         stored = [name for name in dict.fromkeys(sources.values()) if name not in constants]
-        for arrays, places in reader.read(piece, stored):
+        for arrays, places, errors in reader.read(piece, stored):
             table = {}
             for name in wanted:
                 if name == DEFAULT_ID:
                     table[name] = pa.array([label + place for place in places], pa.string())
+                elif name == ROW_ERROR:
+                    table[name] = pa.array(map(errors.get, range(len(places))), pa.string())
                 elif sources[name] in constants:
                     value = pa.scalar(constants[sources[name]], pa.string())
                     table[name] = pa.repeat(value, len(places))
                 else:
                     table[name] = arrays.get(sources[name], pa.nulls(len(places)))
-            yield pa.table(table)
+            if errors and ROW_ERROR not in wanted:
+                yield pa.table(table).filter([row not in errors for row in range(len(places))])
+            else:
+                yield pa.table(table)
 
 
 def read_all(

@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Span = tuple[int, int, T]
 
+_MOST_PARKED = 2
+"""A file's reader, and the one that numbers its bad lines."""
 _parked: dict[Hashable, tuple[int, Span, Iterator[Span]]] = {}
 
 
@@ -32,6 +34,7 @@ def overlapping(
         if end > start and (stop is None or begin < stop):
             yield span
         if stop is not None and end >= stop:
-            _parked.clear()
             _parked[key] = (stop, span, spans)
+            for old in list(_parked)[:-_MOST_PARKED]:
+                _parked.pop(old, None)
             return

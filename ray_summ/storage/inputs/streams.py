@@ -20,6 +20,7 @@ NOT_UTF8 = (
     'this is not UTF-8. Save the file as UTF-8 ("CSV UTF-8" in Excel), or convert it: '
     "iconv -f cp1252 -t utf-8."
 )
+_UTF8_MARK = codecs.BOM_UTF8.decode("latin-1")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 HEAD_BYTES = 1 << 20
 _SAMPLE_BYTES = (1 << 20, 4 << 20)
@@ -28,6 +29,10 @@ _BLOCK_BYTES = 1 << 18
 _LAST_LINE_BYTES = 1 << 18
 """Fetched past the end of a range, for the line that starts in it and ends beyond."""
 _MAX_COUNTED_BYTES = 256 << 20
+
+
+class Undecodable(str):
+    """A line that is not UTF-8, with U+FFFD for each byte that is wrong."""
 
 
 @contextmanager
@@ -74,33 +79,50 @@ def estimate_size(file: InputFile) -> int:
 
 
 def lines(file: InputFile, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
-    """(offset, line) for the lines that start from `start` up to `stop`. They keep their ends."""
+    """(offset, line) for the lines that start from `start` up to `stop`. They keep their ends.
+
+    The caller decides what an `Undecodable` line costs.
+    """
     if (start, stop) == (0, None) or is_seekable(file):
         spans = _raw_lines(file, start, stop)
     else:
         spans = sequential.overlapping(file, partial(_raw_lines, file), start, stop)
-    return _decoded(file, (span for span in spans if span[0] >= start))
+    return _decoded(span for span in spans if span[0] >= start)
 
 
 def first_lines(file: InputFile) -> Iterator[tuple[int, str]]:
     """`lines`, for a reader that will stop at about `HEAD_BYTES`."""
-    return _decoded(file, _raw_lines(file, expected_stop=HEAD_BYTES))
+    return _decoded(_raw_lines(file, expected_stop=HEAD_BYTES))
 
 
-def _decoded(file: InputFile, spans: Iterable[sequential.Span[str]]) -> Iterator[tuple[int, str]]:
+def _decoded(spans: Iterable[sequential.Span[str]]) -> Iterator[tuple[int, str]]:
     for offset, _, raw in spans:
+        if offset == 0:
+            raw = raw.removeprefix(_UTF8_MARK)
         try:
             line = raw if raw.isascii() else raw.encode("latin-1").decode()
         except UnicodeDecodeError:
-            raise corrupt_at(file, offset, NOT_UTF8) from None
-        yield offset, line.removeprefix("\ufeff") if offset == 0 else line
+            line = Undecodable(raw.encode("latin-1").decode(errors="replace"))
+        yield offset, line
 
 
 def corrupt_at(file: InputFile, offset: int, problem: str) -> CorruptInput:
+    return CorruptInput(f"{file.uri}, {place(file, offset)}: {problem}")
+
+
+def place(file: InputFile, offset: int) -> str:
     """Lines are counted only now, since a piece does not know how many lie before it."""
+
+    def numbered() -> Iterator[sequential.Span[int]]:
+        return ((begin, end, n) for n, (begin, end, _) in enumerate(_raw_lines(file), 1))
+
     if offset > _MAX_COUNTED_BYTES:
-        return CorruptInput(f"{file.uri}, byte {offset:,}: {problem}")
-    return file.corrupt(problem, line=1 + sum(1 for _ in _raw_lines(file, 0, offset)))
+        return f"byte {offset:,}"
+    if not offset:
+        return "line 1"
+    # The line before is looked up, as this one may be too long to read.
+    [(_, _, before)] = sequential.overlapping((file, "numbers"), numbered, offset - 1, offset)
+    return f"line {before + 1}"
 
 
 def _raw_lines(

@@ -1,7 +1,7 @@
 import pytest
 
 from ray_summ import UserError
-from ray_summ.storage.inputs import DEFAULT_ID, CorruptInput, list_inputs, read, split
+from ray_summ.storage.inputs import DEFAULT_ID, ROW_ERROR, CorruptInput, list_inputs, read, split
 
 CLEAN = 'id,body\n007,"Rain, then ""sun"";\nwind."\nNA,null\n'
 ROWS = [("007", 'Rain, then "sun";\nwind.'), ("NA", "null")]
@@ -13,7 +13,7 @@ def separated(delimiter):
 
 def rows(folder, text, names=("id", "body"), name="x.csv"):
     """The same whether the file is read whole or in the smallest pieces."""
-    (folder / name).write_bytes(text.encode())
+    (folder / name).write_bytes(text.encode(errors="surrogateescape"))
     [file] = list_inputs(folder / name)
     whole, cut = (
         [
@@ -80,7 +80,8 @@ def test_a_cell_that_says_text_is_not_a_header(tmp_path):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ("3,Rain, then sun.\n", "the row has 3 cells but the header has 2"),
+        ("3,Rain, then sun", "the row has 3 cells but the header has 2.*half written"),
+        ('3,"Merged\n4,rows",\'5\n', "the row has 3 cells but the header has 2"),
         ("and a second line\n", "the row has 1 cells but the header has 2"),
         ('3,"Unclosed\n4,Swallowed.\n', "unexpected end of data"),
         ('3,"Unclosed\n4,"Swallowed."\n', "',' expected after"),
@@ -90,6 +91,16 @@ def test_a_cell_that_says_text_is_not_a_header(tmp_path):
 def test_a_malformed_row_is_refused_with_its_line(tmp_path, bad, cause):
     with pytest.raises(CorruptInput, match=f"x.csv, line 5: .*{cause}"):
         rows(tmp_path, CLEAN + bad)
+
+
+def test_a_bad_row_whose_bounds_are_certain_fails_alone(tmp_path):
+    text = CLEAN + '3,Rain, then sun.\n4,"Two\ncaf\udce9s."\n5,Fine.\n'
+    found = rows(tmp_path, text, ["id", DEFAULT_ID, ROW_ERROR])[2:]
+    assert [(*row[:2], row[2] and row[2].split(". ")[0]) for row in found] == [
+        ("3", "x.csv:3", "x.csv, line 5: the row has 3 cells but the header has 2"),
+        ("4", "x.csv:4", "x.csv, line 6: this is not UTF-8"),
+        ("5", "x.csv:5", None),
+    ]
 
 
 def test_unquoted_commas_in_every_row_do_not_hide_the_header(tmp_path):

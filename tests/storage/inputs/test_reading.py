@@ -13,6 +13,7 @@ import pytest
 from ray_summ import UserError
 from ray_summ.storage.inputs import (
     DEFAULT_ID,
+    ROW_ERROR,
     CorruptInput,
     columns,
     files,
@@ -254,24 +255,50 @@ def test_damage_anywhere_gives_rows_or_a_user_error(tmp_path, name):
         damaged = bytearray(data)
         damaged[chance.randrange(len(data))] ^= chance.randrange(1, 256)
         try:
-            read_pieces(split(saved(tmp_path, f"{turn}{name}", bytes(damaged)), 500))
+            pieces = split(saved(tmp_path, f"{turn}{name}", bytes(damaged)), 500)
+            refused += any(row[ROW_ERROR] for row in read_pieces(pieces, ["id", "text", ROW_ERROR]))
         except UserError as error:
             assert name in str(error)
             refused += 1
     assert refused
 
 
-def test_a_bad_line_fails_only_its_piece_and_is_numbered(tmp_path):
-    lines = [b'{"text": "fine"}\n'] * 100
-    lines[41] = b'{"text": "cut of\n'
-    failures = []
-    for piece in split(saved(tmp_path, "x.jsonl", b"".join(lines)), 170):
-        try:
-            assert len(read_pieces([piece], ["text"])) == 10
-        except CorruptInput as error:
-            failures.append(str(error))
-    assert len(failures) == 1
-    assert "x.jsonl, line 42: not valid JSON" in failures[0]
+@pytest.mark.parametrize("name", ["x.jsonl", "x.jsonl.gz"])
+@pytest.mark.parametrize("target", [1, 170, 1 << 20])
+def test_a_bad_line_fails_only_its_row_and_is_numbered(tmp_path, name, target):
+    lines = [b'{"id": %d, "text": "fine"}\n' % n for n in range(100)]
+    lines[0] = b"[INFO] starting\n"
+    lines[41] = b'{"id": 41, "text": "cut of\n'
+    lines[42] = b'{"text": "caf\xe9", "id": 42}\n'
+    lines[70] = b'{"id": 7\n'
+    lines[99] = b'{"id": 99, "text": %b\n' % (b"[" * 5000)
+    data = PACKERS.get(name.rpartition(".")[2], bytes)(b"".join(lines))
+    pieces = split(saved(tmp_path, name, data), target)
+    rows = read_pieces(pieces, ["id", ROW_ERROR])
+    assert len(rows) == 100
+    assert [(row["id"], row[ROW_ERROR].split(". ")[0]) for row in rows if row[ROW_ERROR]] == [
+        (None, f"{name}, line 1: not valid JSON (Expecting value)."),
+        (41, f"{name}, line 42: not valid JSON (Unterminated string)."),
+        (42, f"{name}, line 43: this is not UTF-8"),
+        (None, f"{name}, line 71: not valid JSON (Expecting ',' delimiter)."),
+        (99, f"{name}, line 100: not valid JSON (too large or too deep a value)."),
+    ]
+    assert [row["text"] for row in read_pieces(pieces)] == ["fine"] * 95
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        (b'{"text": "cut of', "half written"),
+        (b'{"text": "cut\0\0\0\0\0\0 7, "text": "a"}\n{"text": "fine"}\n', "half written"),
+        (b"Error 503\n" * 21, "Most rows are unreadable"),
+    ],
+)
+@pytest.mark.parametrize("target", [100, 1 << 20])
+def test_a_file_that_looks_half_written_is_unreadable(tmp_path, rest, cause, target):
+    file = saved(tmp_path, "x.jsonl", b'{"text": "fine"}\n' * 20 + rest)
+    with pytest.raises(CorruptInput, match=rf"x.jsonl, line 2\d: not valid JSON.*{cause}"):
+        read_pieces(split(file, target), ["text", ROW_ERROR])
 
 
 @pytest.mark.parametrize("name", ["x.parquet", "x.jsonl", "x.csv"])
@@ -369,7 +396,7 @@ def test_a_json_key_may_be_missing_respelled_or_first_seen_late(tmp_path):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_json_array_is_told_from_json_lines(tmp_path, indent):
     file = saved(tmp_path, "x.json", json.dumps([{"text": "a"}], indent=indent).encode())
-    with pytest.raises(CorruptInput, match=r"line 1.*converts a JSON array"):
+    with pytest.raises(CorruptInput, match="line 1"):
         columns(file)
 
 
