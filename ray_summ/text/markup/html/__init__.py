@@ -1,0 +1,28 @@
+"""HTML: a page's main content, or all the prose of a fragment.
+
+`tree` parses it, `layout` cuts the tree into paragraphs, `content` picks those of a page that
+matter, `positions` finds their texts in the source and `inline` writes them. These load with the
+parser, on first use.
+"""
+
+from ray_summ.text.markup.blocks import Block
+from ray_summ.text.markup.html.detection import has_tags, is_page, matches
+
+__all__ = ["blocks", "fragment_blocks", "has_tags", "matches"]
+
+
+def blocks(source: str) -> list[Block]:
+    from ray_summ.text.markup.html import content, inline, layout, tree
+
+    if not is_page(source):
+        return layout.with_some_prose(fragment_blocks(source))
+    page = tree.parse(source)
+    return layout.with_some_prose(inline.blocks(page, content.main_content(page)))
+
+
+def fragment_blocks(source: str, without: str = "") -> list[Block]:
+    """All that a browser would show, less the elements that the CSS selector `without` matches."""
+    from ray_summ.text.markup.html import inline, layout, tree
+
+    fragment = tree.parse_fragment(source, without)
+    return inline.blocks(fragment, layout.paragraphs(fragment))
