@@ -79,7 +79,7 @@ def _laid_out(messages: Sequence[Message]) -> Transcript:
 
 def _turn(source: str, start: int, colon: int, end: int) -> list[Block]:
     runs = [Run.copy(source, colon + 2, end)]
-    if not html.matches(runs[0].text):
+    if not html.has_tags(runs[0].text):
         runs = edited(source, _without_slack_markup(source, colon + 2, end), colon + 2, end)
     text = Traced(runs)
     own = [Block(kind, text.to_source(runs)) for kind, runs in _message_blocks(text.text)]
