@@ -1,5 +1,192 @@
-from ray_summ.text.markup.blocks import Block
+"""Sets apart the code, logs, data and tables that no markup marks as such.
+
+`code_lines` judges each line alone, and here its neighbours have their say. In doubt a line stays.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ray_summ.text.markup.blocks import Block, Kind
+from ray_summ.text.markup.code_lines import Look, look_of
+from ray_summ.text.markup.runs import Run, Traced
+
+# Some line of any code opens as prose does not. Looking for one is all that most prose costs.
+_ODD_OPENING = re.compile(
+    r"""\n(?!\n)(?:
+      [A-Z]{4}|select|insert|update|delete|create|import|npm|at\ |[a-f]\w\ \w\w\ \w\w\ \w\w
+      |(?>["(]\ ?|)(?:
+        [\t-\ !\#-&*-@\[-`{-~]                    # A space, a digit or a mark.
+        |[!-~]{24}                                # A long unbroken string.
+        |[^\ \n]*+(?:\ [^\ \n]++)?\ {3}           # A column.
+        |[^\0-\x1f\#-&(*-,/:-@\[-`{-~]{0,24}+     # A few words, and then a mark of code.
+          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:)))""",
+    re.VERBOSE,
+)
+# Passes over the lines that open and end as sentences do, and takes the next other one. A comment
+# or a docstring counts as one line.
+_DOUBTFUL = re.compile(
+    r"""(?:\n++|["“(]?+[^\0-@\[-`{-~][^\0-&(-`{-~]*+,?\ [^\0-@\[-`{-~][^\n]*+
+        (?:(?<=[.!?。])|(?<=[.!?]["”\r\ ])))*
+    ((?:[\ \t]*+/\*(?:[^*/]++|\*(?!/)|/(?!\*))*\*/
+     |(?:\A|(?<=:\n)|(?<=:\r\n))[\ \t]*+"{3}(?:[^"]++|"(?!""))*"{3})?[^\n]*+)""",
+    re.VERBOSE,
+)
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
+_QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?<= )\D?\d{1,3}(?:,\d{3})+')
+_TIMED = re.compile(r"\W?(?:[\d/.-]{8,10}[ T,]+)?\d\d?:\d\d")
+_CELL_WORDS = 5
+_LEAST_ROWS = 3
+_GAP_LINES = 3
+
+
+class _Line(NamedTuple):
+    start: int
+    end: int
+    look: Look
+    touches: bool
+    """It comes straight after the line before it in the list, with not even a blank between."""
+
+
+class _Stretch(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
 
 
 def set_apart(blocks: list[Block]) -> list[Block]:
-    return blocks
+    """The same list, if it holds nothing to set apart."""
+    parts = [part for block in blocks for part in _split(block)]
+    return blocks if parts == blocks else parts
+
+
+def _split(block: Block) -> list[Block]:
+    if not block.kind.is_prose or block.kind == Kind.HEADING:
+        return [block]
+    text = block.text
+    stretches = list(_stretches(text))
+    if block.kind == Kind.TURN:  # Its first line has the speaker's name.
+        stretches = [each for each in stretches if each.start]
+    if not stretches:
+        return [block]
+    traced, parts, at = Traced(block.runs), [], 0
+    for start, end, kind in [*stretches, _Stretch(len(text), len(text), Kind.CODE)]:
+        parts += [Block(block.kind, list(traced.between(at, start)))]
+        parts += [Block(kind, list(traced.between(start, end)))]
+        at = end
+    parts = [part for part in parts if part.text.strip()]
+    return _one_turn(parts) if block.kind == Kind.TURN else parts
+
+
+def _one_turn(parts: list[Block]) -> list[Block]:
+    """What is said after the code stays under its speaker's name."""
+    said: list[Run] = []
+    for part in parts:
+        if part.kind == Kind.TURN:
+            said += Traced(part.runs).between(0, len(part.text.rstrip()))
+    return [Block(Kind.TURN, said), *(part for part in parts if part.kind != Kind.TURN)]
+
+
+def _stretches(text: str) -> Iterator[_Stretch]:
+    if _is_binary(text):
+        yield _Stretch(0, len(text), Kind.CODE)
+        return
+    if not _ODD_OPENING.search(f"\n{text}"):
+        return
+    for lines in _between_sentences(text):
+        lines = _with_rows(text, lines)
+        for first, last in _clusters(lines):
+            looks = [line.look for line in lines[first:last]]
+            start, end = lines[first].start, lines[last - 1].end
+            if _is_enough(looks) and not _inside_sentence(text, start, end, looks):
+                yield _Stretch(start, end, Kind.TABLE if Look.TABLE in looks else Kind.CODE)
+
+
+def _between_sentences(text: str) -> Iterator[list[_Line]]:
+    """The other lines, in groups that no sentence divides."""
+    lines: list[_Line] = []
+    for found in _DOUBTFUL.finditer(text):
+        start, end = found.span(1)
+        if not found[1].strip():
+            continue
+        look = look_of(found[1])
+        if lines and (look == Look.SENTENCE or text[lines[-1].end : start].strip()):
+            yield lines
+            lines = []
+        if look != Look.SENTENCE:
+            lines.append(_Line(start, end, look, bool(lines) and lines[-1].end + 1 == start))
+    if lines:
+        yield lines
+
+
+def _is_binary(text: str) -> bool:
+    sample = text[:400].encode(errors="replace")
+    return len(sample) - len(sample.translate(None, _CONTROLS)) > 2 + len(sample) / 40
+
+
+def _with_rows(text: str, lines: list[_Line]) -> list[_Line]:
+    """Neighbours with the same number of short cells are a table."""
+    if len(lines) < _LEAST_ROWS:
+        return lines
+    marked: list[_Line] = []
+    for cells, group in groupby(lines, lambda line: _cells(text[line.start : line.end])):
+        rows = list(group)
+        is_table = cells > 1 and len(rows) >= _LEAST_ROWS
+        marked += [row._replace(look=Look.TABLE) for row in rows] if is_table else rows
+    return marked
+
+
+def _cells(line: str) -> int:
+    cells = _COLUMNS.split(_QUOTED_OR_AMOUNT.sub("0", line.strip()))
+    if "," in line and ", " not in line and len(cells) > 2:
+        return len(cells)
+    wordy = any(cell.count(" ") >= _CELL_WORDS for cell in cells)
+    return 0 if wordy or len(cells) < 3 or _TIMED.match(line) else len(cells)
+
+
+def _clusters(lines: list[_Line]) -> Iterator[tuple[int, int]]:
+    """Ranges of lines: those of a machine, with the few that lie among them or cling to them."""
+    done = at = 0
+    while at < len(lines):
+        if lines[at].look == Look.LONE:
+            yield at, at + 1
+            done = at + 1
+        elif lines[at].look >= Look.LIKELY:
+            first = at
+            while first > done and lines[first].touches and lines[first - 1].look == Look.FRINGE:
+                first -= 1
+            done = _cluster_end(lines, at)
+            yield first, done
+        at = max(at + 1, done)
+
+
+def _cluster_end(lines: list[_Line], first: int) -> int:
+    end, gap = first + 1, 0
+    session = lines[first].look == Look.PROMPT and not lines[first].touches
+    for at in range(end, len(lines)):
+        line = lines[at]
+        session &= line.touches
+        clings = line.touches and at == end and line.look == Look.FRINGE
+        if session or clings or Look.LIKELY <= line.look < Look.LONE:
+            end, gap = at + 1, 0
+        elif line.look == Look.WORDS:
+            gap += 1
+            after_blank = not line.touches or (at + 1 < len(lines) and not lines[at + 1].touches)
+            if gap > _GAP_LINES or after_blank:
+                break
+    return end
+
+
+def _is_enough(looks: list[Look]) -> bool:
+    likely = looks.count(Look.LIKELY)
+    return max(looks) > Look.LIKELY or likely + min(looks.count(Look.FRINGE), 2) / 2 >= 2
+
+
+def _inside_sentence(text: str, start: int, end: int, looks: list[Look]) -> bool:
+    """A link or a formula that wrapping has left on a line of its own."""
+    before, after = text[max(start - 3, 0) : start], text[end + 1 : end + 20].lstrip(" \t")
+    runs_on = before.rstrip("\r\n ")[-1:].isalpha() and before.count("\n") == 1
+    goes_on = after[:1].islower() and not after.startswith(("http", "www."))
+    return len(looks) <= 2 and runs_on and goes_on and any(map(str.isalnum, text[start:end]))
