@@ -1,0 +1,186 @@
+"""What stands around a message's own words: its greeting, sign-off, signature and notices.
+
+A sentence is never taken for part of a signature, so a postscript stays.
+"""
+
+import re
+from collections.abc import Iterator
+
+from ray_summ.text.markup.runs import Span
+
+_GREETING = re.compile(
+    r"\s*(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|hallo|liebe[rs]?"
+    r"|guten \w+|sehr geehrte\w?|bonjour|salut|ch[eè]re?|hola|estimad\w+|olá|prezad\w+|ciao|gentile"
+    r"|beste|hej|здравствуйте|привет|добрый \w+|уважаем\w+)\b(?P<whom>[^\n]{0,60})\n"
+)
+_SIGN_OFF = re.compile(
+    r"[ \t]*+(?i:(?:(?:with|all|the|many|very|kind\w*|warm\w*|best|thanks(?: and| &|,)|yours) )"
+    r"{0,3}(?:regards|rgds|wishes|best|thanks(?: again| in advance)?|thank you|thx|cheers|sincerely"
+    r"|faithfully|truly|respectfully|(?:bien )?cordialement|(?:un )?saludos?|atentamente"
+    r"|atenciosamente|с уважением|(?:\w+ ){0,2}(?:gr(?:ü|ue|u)(?:ß|ss)|groet|h[iä]ls|saluti)\w*))"
+    r"(?:[ \t]*+[,.!]?|, [A-ZÀ-Þ][\w-]*(?: [A-ZÀ-Þ][\w-]*)?)\s*+$"
+)
+_DASHES = re.compile(r"^--[ \xa0]?$", re.MULTILINE)
+_DEVICE = re.compile(
+    r"[-\s]*(?:sent (?:from|via|with|using)|get outlook|von meinem|gesendet (?:von|mit)|envoyé d\w+"
+    r"|enviado d\w+|inviato da|verzonden (?:vanaf|met)|отправлено [си]\w?)\b"
+    r"(?=.*(?:phone|pad|android|ios|outlook|mail|galaxy|blackberry|mobile|device|tablet))"
+    r"[^.,!?<]{0,50}(?:<\S*>|[.,]|[.,] .*typo.*)?\s*",
+    re.IGNORECASE,
+)
+_CONTACT = re.compile(r"\w@\w|www\.|https?:|\d[\d ().-]{7,20}\d")
+_POSTSCRIPT = re.compile(r"\s*(?:P\.? ?){1,2}S\b", re.IGNORECASE)
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)]) ")
+_THIS_MAIL = re.compile(
+    r"\b(?:this|diese|ce|cet|este|questo|dit)(?: \w+)? (?:e-?mail|message|communication"
+    r"|transmission|nachricht|courriel|mensa[jg]e|correo|messaggio|bericht)",
+    re.IGNORECASE,
+)
+# What legal footers, banners on mail from outside and the ends of newsletters speak of.
+_NOTICE = re.compile(
+    r"confiden[ctz]i|vertrau|riservat|privileg|proprietary|intended|addressee|recipient|destinat"
+    r"|empfänger|adressat|in error|by mistake|irrtüm|erreur|prohib|interdit|unauthori[sz]ed|disclos"
+    r"|the sender|absender|delete|destroy|liabil|virus|unsubscribe|subscribed|receiv\w+ this"
+    r"|originated|outside|click|attachments|those of|before printing|the environment",
+    re.IGNORECASE,
+)
+PARAGRAPH = re.compile(r"(?:^[^\n]*?\w[^\n]*+\n?)+", re.MULTILINE)
+_NOT_BLANK = re.compile(r"^[^\S\n]*+\S[^\n]*+", re.MULTILINE)
+_SHORT_LINE = re.compile(r"\n(?!\n|.{51})([^\r\n]{3,})")
+_RULE = re.compile(r"^[ \t]*+[-_=*~]{2,}+\s*?$", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_SIGNATURE_LINES = 15
+_TAIL = 200
+_FOOTER = 1500
+"""How far from its end a mail's sign-off is looked for."""
+
+
+def is_letter(text: str) -> bool:
+    """Whether it opens or ends as a mail does. It must be cheap on other texts."""
+    if _is_greeting(_GREETING.match(text, 0, 100)):
+        return True
+    for line in _SHORT_LINE.finditer(text, len(text) - _FOOTER):
+        signed = _SIGN_OFF.match(line[1]) and _signature_end(text, line.end())
+        if signed or line[1] == "-- " or _DEVICE.fullmatch(line[1]):
+            return True
+    return False
+
+
+def around(text: str, at_top: bool) -> Iterator[Span]:
+    """The parts to leave out, in order. A signature cannot be `at_top` of a message."""
+    signatures = list(_signatures(text, "" if at_top else "."))
+    signed_at = signatures[0][0] if signatures else len(text)
+    rules = (found.span() for found in _RULE.finditer(text, signed_at))
+    reached = 0
+    for start, end in sorted([*_greeting(text), *signatures, *rules, *_notices(text, signed_at)]):
+        if end > reached:
+            yield max(start, reached), (reached := end)
+
+
+def _greeting(text: str) -> Iterator[Span]:
+    """In any language, it is also a few words and a comma on a line of their own."""
+    start = len(text) - len(text.lstrip())
+    line, _, rest = text[start : start + _TAIL].partition("\n")
+    alone = line.rstrip()[-1:] == "," and rest[:1] == "\n" and rest[1:].lstrip()[:1].isupper()
+    if _is_greeting(_GREETING.match(line + "\n")) or (alone and len(line.split()) <= 3):
+        yield start, start + len(line)
+
+
+def _is_greeting(found: re.Match[str] | None) -> bool:
+    """Not "Hi, it broke." or "Hi Ann, call me"."""
+    if not found:
+        return False
+    whom = found["whom"].strip()
+    words = [word for word in whom.split() if word[0].isalpha()]
+    small = sum(word.islower() for word in words)
+    if "," in whom[:-1] or whom.endswith("?"):
+        return not small and len(words) <= 3 and not whom.endswith("?")
+    return len(words) <= 6 and small <= (2 if whom.endswith(",") else 1)
+
+
+def _signatures(text: str, above: str) -> Iterator[Span]:
+    at = 0
+    for line in _NOT_BLANK.finditer(text):
+        if line.start() >= at and (end := _closing_end(text, line, above)):
+            yield line.start(), (at := end)
+        above = line[0].rstrip()
+
+
+def _closing_end(text: str, line: re.Match[str], above: str) -> int | None:
+    """Where the signature ends that starts on this line, if one does."""
+    words, end = line[0].split(), line.end()
+    if not above or len(line[0]) > _TAIL // 2:
+        return None
+    if _DEVICE.fullmatch(line[0]):
+        return end
+    if _DASHES.match(line[0]):
+        return _signature_end(text, end, delimited=line[0] != "--")
+    if _SIGN_OFF.match(line[0]):
+        return _signature_end(text, end) or (
+            None if text[end : end + _TAIL].strip()[:1].islower() else end
+        )
+    if not text.endswith("\n\n", 0, line.start()) or above.endswith(":"):
+        return None
+    if words[-1].endswith(",") and len(words) <= 4 and "," not in line[0].rstrip()[:-1]:
+        return _signature_end(text, end) if above[-1] in ".!?" else None
+    # A name and its contact details, with no sign-off.
+    stop = _signature_end(text, line.start() - 1) if len(words) > 1 else None
+    if stop and _CONTACT.search(text, end, stop) and not text[stop : stop + _TAIL].strip():
+        return stop
+    return None
+
+
+def _signature_end(text: str, at: int, delimited: bool = False) -> int | None:
+    """Of the lines below `at`: a name, then what is no sentence. Under "-- " they may be any."""
+    end = None
+    for count, line in enumerate(_NOT_BLANK.finditer(text, at)):
+        in_block = delimited and "\n\n" not in text[end or line.start() : line.start()]
+        belongs = in_block or (_is_detail(line[0]) if end else _is_name(line[0]))
+        if not belongs or _POSTSCRIPT.match(line[0]):
+            break
+        if count == _SIGNATURE_LINES:
+            return None
+        end = line.end()
+    return end
+
+
+def _is_name(line: str) -> bool:
+    """It may have a title beside it."""
+    words = line.lstrip(" \t-–—~*_").split()
+    if not (words and words[0][0].isalpha() and len(words) <= 8) or line.startswith("* "):
+        return False
+    stopped = words[-1][-1] in "!?:。！？" or (words[-1][-1] == "." and len(words[-1]) > 4)
+    return not stopped and (len(words) == 1 or 2 * _small_words(words) < len(words))
+
+
+def _is_detail(line: str) -> bool:
+    """Such as a title, a firm or a number."""
+    words = line.split()
+    small = _small_words(words)
+    stopped = words[-1][-1] in ".!?:。" and (3 * small >= len(words) or "。" in line)
+    return not (stopped or (small >= 3 and 2 * small > len(words)) or _LIST_ITEM.match(line))
+
+
+def _small_words(words: list[str]) -> int:
+    return sum(word.islower() and word.strip(",.!?:").isalpha() for word in words)
+
+
+def _notices(text: str, signed_at: int) -> Iterator[Span]:
+    """Paragraphs about the mail itself. Above the signature, they must be about nothing else."""
+    for paragraph in PARAGRAPH.finditer(text):
+        own = " ".join(paragraph[0].split())
+        signed = paragraph.start() >= signed_at
+        if not (signed or _THIS_MAIL.search(own)) or _POSTSCRIPT.match(own):
+            continue
+        topics = {topic.lower() for topic in _NOTICE.findall(own)}
+        about = [
+            bool(_NOTICE.search(each) or _THIS_MAIL.search(each))
+            for each in _SENTENCE_END.split(own)
+            if each.count(" ") > 2
+        ]
+        if signed:
+            found = len(topics) + bool(_THIS_MAIL.search(own)) >= 2 and 2 * sum(about) >= len(about)
+        else:
+            found = len(topics) >= 3 and all(about)
+        if found:
+            yield paragraph.span()
