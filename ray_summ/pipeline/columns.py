@@ -106,7 +106,7 @@ class Columns:
         problem = UserError(f"The input {files[0].store.uri} has no rows.")
         for file in files:
             try:
-                schema = inputs.columns(file)
+                schema = inputs.columns(file, self.names)
             except CorruptInput as error:
                 problem = error
                 continue
@@ -149,18 +149,20 @@ class Columns:
         for role, name in (optional | required).items():
             if name not in found:
                 continue
-            if role in ("id", "group") or not inputs.is_nested(schema.field(found[name]).type):
+            kind = schema.field(found[name]).type
+            is_chat = role == "text" and inputs.may_be_chat(kind)
+            if role in ("id", "group") or is_chat or not inputs.is_nested(kind):
                 roles[role] = name
             elif role in required:
                 raise UserError(
                     f"{file.uri}: the column {name!r} holds objects or nested lists. "
-                    f"A {role} is a string or a list of strings."
+                    f"A {role} is a string or a list of strings. Name a field as {name}.FIELD."
                 )
         return roles
 
     def _batches(self, piece: Piece) -> Iterator[tuple[Rows, int]]:
         """Batches of rows, each with its size in bytes."""
-        if not (schema := inputs.columns(piece.file)).names:
+        if not (schema := inputs.columns(piece.file, self.names)).names:
             return
         roles = self._roles(schema, piece.file)
         id_column = roles.pop("id", DEFAULT_ID)
@@ -170,6 +172,7 @@ class Columns:
             carried |= {carried_name(name, self.keep): table[name] for name in self.keep}
             if "group" in roles:
                 carried[GROUP] = table[roles["group"]]
+            carried = {name: inputs.storable(column) for name, column in carried.items()}
             cells = {
                 role: (inputs.references if role == "reference" else inputs.texts)(table[name])
                 for role, name in roles.items()

@@ -16,6 +16,7 @@ from ray_summ.pipeline.inference import (
     summary_columns,
 )
 from ray_summ.storage import inputs
+from ray_summ.storage.inputs import nested
 
 _BATCH_SECONDS = 2
 _ARTICLE_WORDS = 600
@@ -43,7 +44,9 @@ def summarize_dataset(
         check_takes_query(method)
     columns = Columns.choose({"text": text_column, "query": query_column}, ["text"], query=query)
     if schema := dataset.schema(fetch_if_missing=False):
-        inputs.resolve(schema.names, columns.required.values(), where="The dataset")
+        # A field is looked for in the batches: the schema may be one of pandas, which has none.
+        names = [name for name in columns.required.values() if "." not in name]
+        inputs.resolve(schema.names, names, where="The dataset")
     usual = _BATCH_SECONDS * chosen.entry.words_per_second // _ARTICLE_WORDS
     rows = batch_size or min(max(usual, _BATCH_ROWS[0]), _BATCH_ROWS[1])
     # Ray packs small files into one block, which a single worker would then get.
@@ -70,8 +73,12 @@ def _off_gpu(chosen: MethodConfig) -> MethodConfig:
 
 
 def _summarize(batch: pa.Table, chosen: MethodConfig, columns: Columns) -> pa.Table:
-    found = inputs.resolve(batch.column_names, columns.required.values(), where="The dataset")
-    cells = {role: inputs.texts(batch[found[name]]) for role, name in columns.required.items()}
+    paths = nested.with_fields(batch.schema).names
+    found = inputs.resolve(paths, columns.required.values(), where="The dataset")
+    cells = {
+        role: inputs.texts(nested.column(batch, found[name]))
+        for role, name in columns.required.items()
+    }
     queries = columns.queries(cells.get("query"), len(batch))
     added = summary_columns(summarize_batch(cached_summarizer(chosen), cells["text"], queries))
     names = [carried_name(n, batch.column_names) if n in added else n for n in batch.column_names]

@@ -249,5 +249,5 @@ def _config(path: Path | None) -> dict[str, Any]:
 
 def _corpus(uri: str, wanted: list[str]) -> list[inputs.InputFile]:
     files = inputs.list_inputs(uri)
-    inputs.resolve(inputs.columns(files[0]).names, wanted, (), files[0].uri)
+    inputs.resolve(inputs.columns(files[0], wanted).names, wanted, (), files[0].uri)
     return files

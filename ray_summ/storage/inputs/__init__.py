@@ -4,9 +4,11 @@ from ray_summ.storage.inputs.cells import (
     bytes_in,
     is_nested,
     labels,
+    may_be_chat,
     number_text,
     references,
     resolve,
+    storable,
     texts,
 )
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
@@ -33,6 +35,7 @@ __all__ = [
     "is_nested",
     "labels",
     "list_inputs",
+    "may_be_chat",
     "note_on_lost_column",
     "number_text",
     "read",
@@ -41,5 +44,6 @@ __all__ = [
     "resolve",
     "split",
     "split_all",
+    "storable",
     "texts",
 ]

@@ -4,6 +4,7 @@ An unreadable file keeps its published rows. So whatever looks like a half-writt
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ray_summ.storage.inputs import streams
@@ -42,10 +43,11 @@ def mostly_good(piece: Piece, rows: Iterable[tuple[int, T]]) -> Iterator[tuple[i
         raise streams.corrupt_at(piece.file, offset, f"{problem} Most rows are unreadable too.")
 
 
-def errors(file: InputFile, offsets: list[int], rows: list) -> dict[int, str]:
+def errors(file: InputFile, offsets: list[int], rows: list, by_line: bool = True) -> dict[int, str]:
     """A batch's `errors`."""
+    place = partial(streams.place, file) if by_line else "byte {:,}".format
     return {
-        at: f"{file.label}, {streams.place(file, offsets[at])}: {row.problem}"
+        at: f"{file.label}, {place(offsets[at])}: {row.problem}"
         for at, row in enumerate(rows)
         if isinstance(row, BadRow)
     }

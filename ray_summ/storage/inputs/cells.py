@@ -1,5 +1,6 @@
 """Finding a column by the name that a user gave, and its cells as text."""
 
+import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -8,7 +9,8 @@ import pyarrow as pa
 
 from ray_summ.coercion import decoded
 from ray_summ.errors import UserError
-from ray_summ.storage.schemas import as_text
+from ray_summ.storage.schemas import as_text, is_list
+from ray_summ.text.markup.chats import transcript
 
 _SHOWN_COLUMNS = 50
 
@@ -40,22 +42,38 @@ def resolve(
 def is_nested(kind: pa.DataType) -> bool:
     """Whether it is more than a plain value or a list of them."""
     item = getattr(kind, "value_type", kind)
-    return kind == pa.json_() or pa.types.is_map(kind) or pa.types.is_nested(item)
+    return item == pa.json_() or pa.types.is_map(kind) or pa.types.is_nested(item)
+
+
+def may_be_chat(kind: pa.DataType) -> bool:
+    """Whether it is a list of objects."""
+    return is_list(kind) and (kind.value_type == pa.json_() or pa.types.is_struct(kind.value_type))
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """Files written by different tools then agree on the type of their text."""
+    if pa.types.is_dictionary(kind):
+        kind = kind.value_type
+    return pa.string() if kind in (pa.large_string(), pa.string_view()) else kind
+
+
+def storable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Parquet has no unions, so a mix of types becomes text."""
+    return pa.chunked_array([as_text(column)]) if pa.types.is_union(column.type) else column
 
 
 def texts(column: pa.Array | pa.ChunkedArray) -> list[Any]:
-    """Each cell as a string; a list of paragraphs or sentences is joined by line breaks.
+    """Each cell as a string. Paragraphs are joined by line breaks, and messages are a transcript.
 
-    A cell that is not text, such as a null, stays as it is, to fail in its own row.
+    A cell that is not text, such as a null or an object, stays as it is, to fail in its own row.
     """
-    cells = map(_decoded_deeply, column.to_pylist())
-    return ["\n".join(filter(None, cell)) if _is_strings(cell) else cell for cell in cells]
+    return [cell if isinstance(cell, str | None) else _text(cell) for cell in _cells(column)]
 
 
 def references(column: pa.Array | pa.ChunkedArray) -> list[list[str]]:
     """Each row's references, whether its cell holds one or a list. Blank ones are left out."""
     rows = []
-    for cell in map(_decoded_deeply, column.to_pylist()):
+    for cell in _cells(column):
         items = cell if isinstance(cell, list) else [cell]
         rows.append([item for item in items if isinstance(item, str) and item.strip()])
     return rows
@@ -86,8 +104,33 @@ def _label(cell: pa.Scalar) -> Any:
         return cell.value
 
 
+def _cells(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """With JSON parsed, and bytes decoded if they are UTF-8."""
+    kind = column.type
+    if pa.types.is_union(kind) or getattr(kind, "value_type", kind) == pa.json_():
+        return list(map(_parsed, column))
+    return list(map(_decoded_deeply, column.to_pylist()))
+
+
+def _parsed(cell: pa.Scalar) -> Any:
+    if not cell.is_valid:
+        return None
+    if isinstance(cell, pa.UnionScalar):
+        return _parsed(cell.value)
+    if isinstance(cell, pa.ListScalar):
+        return list(map(_parsed, cell.values))
+    try:
+        return json.loads(cell.as_py()) if cell.type == pa.json_() else cell.as_py()
+    except (ValueError, RecursionError):
+        return {}  # It fails in its row, as any other object does.
+
+
 def _decoded_deeply(cell: Any) -> Any:
     return list(map(_decoded_deeply, cell)) if isinstance(cell, list) else decoded(cell)
+
+
+def _text(cell: Any) -> Any:
+    return "\n".join(filter(None, cell)) if _is_strings(cell) else transcript(cell) or cell
 
 
 def _is_strings(cell: Any) -> bool:

@@ -15,13 +15,23 @@ import pyarrow as pa
 from ray_summ.errors import UserError
 from ray_summ.storage.store import Entry, Range, Store
 
-FORMATS = {
-    **dict.fromkeys(["parquet", "parq", "pq", ""], "parquet"),  # Athena and Hive add no extension.
+_TABLES = {
+    **dict.fromkeys(["parquet", "parq", "pq"], "parquet"),
+    **dict.fromkeys(["arrow", "arrows", "feather", "ipc"], "arrow"),
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["csv", "tsv"], "csv"),
-    **dict.fromkeys(["txt", "md"], "text"),
+    "": "unnamed",  # Athena, Hive and Firehose add no extension, or only .gz.
 }
+DOCUMENTS = {
+    **dict.fromkeys(["txt", "md", "markdown", "rst", "srt", "vtt"], "text"),
+    **dict.fromkeys(["html", "htm", "xhtml"], "html"),
+    "pdf": "pdf",
+    "docx": "word",
+}
+FORMATS = _TABLES | DOCUMENTS
 COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
+_MARKS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_MARK_BYTES = 8
 
 BATCH_BYTES = 4 << 20
 BATCH_ROWS = 4096
@@ -58,15 +68,32 @@ class InputFile:
 
     @property
     def compression(self) -> str | None:
-        return COMPRESSIONS.get(self._extensions[-1])
+        """A file with no extension at all is opened to find it."""
+        if last := self._extensions[-1]:
+            return COMPRESSIONS.get(last)
+        return next((name for mark, name in _MARKS.items() if _mark(self).startswith(mark)), None)
 
     @property
     def extension(self) -> str:
-        return self._extensions[-2 if self.compression else -1]
+        return self._extensions[-2 if self._extensions[-1] in COMPRESSIONS else -1]
 
     @property
     def format(self) -> str | None:
+        """By its name. See `found_format`."""
         return FORMATS.get(self.extension)
+
+    @property
+    def found_format(self) -> str | None:
+        """An unnamed file is opened to find it."""
+        if self.format != "unnamed":
+            return self.format
+        is_json = self.compression or _mark(self).lstrip().startswith((b"{", b"["))
+        return "jsonl" if is_json else "parquet"
+
+    @property
+    def is_document(self) -> bool:
+        """Whether it is no table. Documents of any formats may share a folder."""
+        return self.extension in DOCUMENTS
 
     @property
     def partitions(self) -> dict[str, str | None]:
@@ -79,8 +106,8 @@ class InputFile:
 
     @property
     def is_compressed(self) -> bool:
-        """Parquet counts too: the file's size says little about the size of its text."""
-        return bool(self.compression) or self.format == "parquet"
+        """Whether it may be, so that the file's size says little about the size of its text."""
+        return self.format in ("parquet", "arrow", "unnamed") or bool(self.compression)
 
     @property
     def is_small(self) -> bool:
@@ -113,7 +140,7 @@ class Piece:
     """An estimate."""
     start: int = 0
     stop: int | None = None
-    """Rows of a Parquet file; otherwise bytes of the decompressed text. None is the end."""
+    """Rows of a Parquet file; bytes of an Arrow file; else bytes of the text. None is the end."""
     rows_before: int = 0
     """CSV only."""
     batch_rows: int = 0
@@ -161,6 +188,12 @@ def cached_per_file(function: Callable[[InputFile], T]) -> Callable[[InputFile],
         return file.notes[key]
 
     return recall
+
+
+@cached_per_file
+def _mark(file: InputFile) -> bytes:
+    with file.open([(0, _MARK_BYTES)]) as source:
+        return source.read(_MARK_BYTES)
 
 
 def _open(file: InputFile, ranges: Sequence[Range]) -> BinaryIO:

@@ -4,23 +4,25 @@ import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from importlib.util import find_spec
 from pathlib import Path
 
 from ray_summ.errors import UserError
-from ray_summ.storage.inputs.files import FORMATS, InputFile
+from ray_summ.storage.inputs.files import DOCUMENTS, FORMATS, InputFile
+from ray_summ.storage.inputs.side_files import without_side_files
 from ray_summ.storage.locations import normalize, open_store
 
+_INSTALL = "In the checkout, run: pip install '.[documents]'"
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = re.compile(
-    r"""(^|/) (
+    rf"""(^|/) (
         \. | ~\$                                   # dot files; Office's lock files
-      | _ (?! [^/]*= | [^/]*\.(txt|md)$ )          # _SUCCESS, but not _day=1/ or _index.md
+      | _ (?! [^/]*= | [^/]*\.({"|".join(DOCUMENTS)})$ )  # _SUCCESS; not _day=1/ or _index.md
       | (thumbs\.db | desktop\.ini | [^/]*_\$folder\$) $
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _TABLE_LOG = re.compile(r"(^|/)(_delta_log|\.hoodie)/")
-_NOTES = re.compile(r"(^|/)(readme|licen[cs]e)(\.md|\.txt)?$", re.IGNORECASE)
 
 
 def list_inputs(uri: str | os.PathLike[str]) -> list[InputFile]:
@@ -34,14 +36,12 @@ def list_files(uri: str | os.PathLike[str]) -> list[InputFile]:
     files = _search(location, []) or _single(location) or _glob(location)
     if not files:
         raise UserError(f"There is no input at {location}: it is missing or has no visible file.")
-    if any(file.format != "text" and not _NOTES.search(file.name) for file in files):
-        files = [file for file in files if not _NOTES.search(file.name)]
-    return files
+    return without_side_files(files)
 
 
 def with_rows(files: list[InputFile], uri: str | os.PathLike[str]) -> list[InputFile]:
     # Spark writes an empty file for an empty partition; an empty .parquet is a broken one.
-    files = [f for f in files if f.size or (f.extension and f.format in ("parquet", "text"))]
+    files = [f for f in files if f.size or f.is_document or f.format in ("parquet", "arrow")]
     if not any(file.size for file in files):
         raise UserError(f"The input {normalize(uri)} is empty.")
     _check_formats(files)
@@ -101,9 +101,11 @@ def _check_formats(files: list[InputFile]) -> None:
                 f"{file.uri} is in none of the input formats ({known}; also as .gz, .bz2 or .zst)."
                 f" Convert it, or {choose}."
             )
-    kinds = {file.format == "text": file.name for file in files}
+    kinds = {file.is_document: file.name for file in files}
     if len(kinds) > 1:
         raise UserError(
             f"{files[0].store.uri} holds both text files ({kinds[True]}) and tables "
             f"({kinds[False]}): {choose}."
         )
+    if (pdfs := [file for file in files if file.format == "pdf"]) and not find_spec("pypdfium2"):
+        raise UserError(f"{pdfs[0].uri} needs pypdfium2. {_INSTALL}")

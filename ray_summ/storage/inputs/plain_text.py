@@ -25,5 +25,10 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
         if isinstance(line, streams.Undecodable):
             raise streams.corrupt_at(piece.file, offset, streams.NOT_UTF8)
         text.write(line)
-    row = {"id": piece.file.label, "text": text.getvalue().rstrip()}
-    yield Batch({name: pa.array([cell], pa.string()) for name, cell in row.items()}, [""])
+    yield one_row(piece.file, text.getvalue().rstrip())
+
+
+def one_row(file: InputFile, text: str | None, error: str | None = None) -> Batch:
+    row = {"id": file.label, "text": text}
+    arrays = {name: pa.array([cell], pa.string()) for name, cell in row.items()}
+    return Batch(arrays, [""], {0: error} if error else {})

@@ -7,7 +7,17 @@ from types import ModuleType
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import delimited, json_lines, parquet, plain_text
+from ray_summ.storage.inputs import (
+    arrow,
+    delimited,
+    json_lines,
+    nested,
+    parquet,
+    pdf,
+    plain_text,
+    web_pages,
+    word,
+)
 from ray_summ.storage.inputs.cells import plain, resolve
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
 from ray_summ.storage.inputs.listing import list_inputs
@@ -22,16 +32,26 @@ ROW_ERROR = "__row_error__"
 
 _READERS: dict[str | None, ModuleType] = {
     "parquet": parquet,
+    "arrow": arrow,
     "jsonl": json_lines,
     "csv": delimited,
     "text": plain_text,
+    "html": web_pages,
+    "pdf": pdf,
+    "word": word,
 }
 
 
-def columns(file: InputFile) -> pa.Schema:
-    """The file's own columns, then its partitions. A file with no header or record has none."""
+def columns(file: InputFile, wanted: Sequence[str] = ()) -> pa.Schema:
+    """The file's own columns, then its partitions. A file with no header or record has none.
+
+    The fields inside columns are there too, if one of them may be `wanted`.
+    """
     with _translated_errors(file) as reader:
         own = reader.columns(file)
+        if nested.is_needed(own.names, wanted):
+            is_json = reader is json_lines
+            own = nested.extended(own, reader.fields(file)) if is_json else nested.with_fields(own)
     taken = set(map(plain, own.names))
     added = [(name, pa.string()) for name in file.partitions if plain(name) not in taken]
     return pa.schema([*own, *added]) if own else own
@@ -39,9 +59,9 @@ def columns(file: InputFile) -> pa.Schema:
 
 def note_on_lost_column(file: InputFile, names: Sequence[str]) -> str | None:
     """Why the file lacks one of those columns, if its writer meant it to be there."""
-    if file.format != "parquet":
-        return None
     with suppress(CorruptInput), _translated_errors(file):
+        if file.found_format != "parquet":
+            return None
         if (name := parquet.lost_index(file)) and plain(name) in map(plain, names):
             return (
                 f"The pandas index {name!r} cannot be used: {file.uri} holds only part of its "
@@ -78,9 +98,9 @@ def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> It
     cannot be read is left out, unless `ROW_ERROR` is asked for.
     """
     file, label, partitions = piece.file, piece.file.label, piece.file.partitions
-    if not (existing := columns(file).names):
-        return
     wanted = [*names, *optional]
+    if not (existing := columns(file, wanted).names):
+        return
     made = (DEFAULT_ID, ROW_ERROR)
     found = resolve(existing, [name for name in names if name not in made], optional, file.uri)
     sources = {name: found.get(name, name) for name in wanted if name not in made}
@@ -116,8 +136,9 @@ def read_all(
 
 @contextmanager
 def _translated_errors(file: InputFile) -> Iterator[ModuleType]:
+    kind = None
     try:
-        yield _READERS[file.format]
+        yield _READERS[kind := file.found_format]
     except FileNotFoundError:
         raise FileChanged.at(file.uri) from None
     except Unreadable as error:
@@ -129,6 +150,6 @@ def _translated_errors(file: InputFile) -> Iterator[ModuleType]:
             raise store_error(error, "read", file.uri) from error
         if isinstance(error, UnicodeError):
             raise file.corrupt(NOT_UTF8) from error
-        kind = "Parquet" if file.format == "parquet" else file.compression or "text"
+        kind = kind.title() if kind in ("parquet", "arrow") else file.compression or "text"
         detail = str(error).partition("\n")[0]
         raise file.corrupt(f"cannot be read as {kind} ({detail}).") from error

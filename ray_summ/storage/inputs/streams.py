@@ -16,6 +16,9 @@ from ray_summ.storage.store import Range
 MAX_ROW_BYTES = 256 << 20
 """Far past the longest text that a method accepts, so that a long one fails in its own row."""
 TOO_LONG = f"a row is longer than the limit of {MAX_ROW_BYTES >> 20} MiB."
+MAX_EXPANSION = 200
+"""Prose shrinks to a third, and the most repetitive markup to a fiftieth."""
+EXPANDS = f"it expands to over {MAX_EXPANSION} times its size, as a decompression bomb does."
 NOT_UTF8 = (
     'this is not UTF-8. Save the file as UTF-8 ("CSV UTF-8" in Excel), or convert it: '
     "iconv -f cp1252 -t utf-8."
@@ -36,7 +39,7 @@ class Undecodable(str):
 
 
 @contextmanager
-def _opened(file: InputFile, expected: Range) -> Iterator[io.BufferedReader]:
+def opened(file: InputFile, expected: Range) -> Iterator[io.BufferedReader]:
     """The text as UTF-8 bytes, from the start of `expected`. Past 0, the file must be seekable."""
     start, stop = expected
     with file.open([(start, stop + _LAST_LINE_BYTES)]) as source:
@@ -59,10 +62,11 @@ def _opened(file: InputFile, expected: Range) -> Iterator[io.BufferedReader]:
 def is_seekable(file: InputFile) -> bool:
     if file.compression:
         return False
-    with _opened(file, (0, 0)) as stream:
+    with opened(file, (0, 0)) as stream:
         return stream.seekable()
 
 
+@cached_per_file
 def estimate_size(file: InputFile) -> int:
     """The text's size, if the rest of the file is compressed as well as its start."""
     if not (file.compression and file.size):
@@ -73,9 +77,27 @@ def estimate_size(file: InputFile) -> int:
         stream = _decompressed(file, source)
         while block := stream.read(_BLOCK_BYTES):
             size += len(block)
+            if size > max(MAX_ROW_BYTES, MAX_EXPANSION * source.tell()):
+                raise file.corrupt(EXPANDS)
             if source.tell() > sample or size > _MAX_SAMPLED_TEXT_BYTES:
                 break
         return size * file.size // source.tell()
+
+
+def check_expansion(file: InputFile) -> None:
+    """Decompressing a sample is far quicker than parsing all that a bomb expands to."""
+    estimate_size(file)
+
+
+def whole(file: InputFile) -> bytes:
+    """Its bytes, decompressed."""
+    with file.open() as source:
+        stream, blocks = _decompressed(file, source), bytearray()
+        while block := stream.read(_BLOCK_BYTES):
+            blocks += block
+            if len(blocks) > MAX_ROW_BYTES:
+                raise file.corrupt(TOO_LONG)
+        return bytes(blocks)
 
 
 def lines(file: InputFile, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, str]]:
@@ -87,15 +109,15 @@ def lines(file: InputFile, start: int = 0, stop: int | None = None) -> Iterator[
         spans = _raw_lines(file, start, stop)
     else:
         spans = sequential.overlapping(file, partial(_raw_lines, file), start, stop)
-    return _decoded(span for span in spans if span[0] >= start)
+    return decoded(span for span in spans if span[0] >= start)
 
 
 def first_lines(file: InputFile) -> Iterator[tuple[int, str]]:
     """`lines`, for a reader that will stop at about `HEAD_BYTES`."""
-    return _decoded(_raw_lines(file, expected_stop=HEAD_BYTES))
+    return decoded(_raw_lines(file, expected_stop=HEAD_BYTES))
 
 
-def _decoded(spans: Iterable[sequential.Span[str]]) -> Iterator[tuple[int, str]]:
+def decoded(spans: Iterable[sequential.Span[str]]) -> Iterator[tuple[int, str]]:
     for offset, _, raw in spans:
         if offset == 0:
             raw = raw.removeprefix(_UTF8_MARK)
@@ -130,15 +152,18 @@ def _raw_lines(
 ) -> Iterator[sequential.Span[str]]:
     """Latin-1 makes one character of each byte, so lengths add up to offsets."""
     offset = max(start - 1, 0)
-    with _opened(file, (offset, stop or expected_stop or file.size)) as stream:
+    with opened(file, (offset, stop or expected_stop or file.size)) as stream:
         text = io.TextIOWrapper(stream, "latin-1", newline="")
         if start:  # The line that holds the byte before `start` is an earlier piece's.
             offset += len(text.readline(-1 if stop is None else stop - offset))
         while (stop is None or offset < stop) and (line := text.readline(MAX_ROW_BYTES + 1)):
             if len(line) > MAX_ROW_BYTES:
                 raise corrupt_at(file, offset, TOO_LONG)
-            yield offset, offset + len(line), line
-            offset += len(line)
+            end = offset + len(line)
+            if offset <= 2 * HEAD_BYTES < end:
+                check_expansion(file)
+            yield offset, end, line
+            offset = end
 
 
 def _decompressed(file: InputFile, source: Any) -> io.BufferedReader:

@@ -28,6 +28,13 @@ def test_among_text_files_every_one_is_a_document(tmp_path):
     assert listed(tmp_path) == ["README.md", "_index.md", "a.txt"]
 
 
+def test_documents_mix_and_a_saved_page_is_read_without_its_folder(tmp_path):
+    pages = ["_index.html", "a.docx", "a.rst", "a.srt", "b/Bridge.html", "old_files/c.htm"]
+    fill(tmp_path, *pages, "LICENSE", "b/Bridge_files/logo.png", "b/Bridge_files/frame.html")
+    assert listed(tmp_path) == pages
+    assert listed(f"{tmp_path}/b/**/*.html") == ["Bridge.html"]
+
+
 def test_a_file_is_taken_by_its_exact_name(any_uri):
     fill(any_uri, "_a[1].csv", "_a[1].csv.gz", "_a1.csv")
     [file] = list_inputs(f"{any_uri}/_a[1].csv")
@@ -69,7 +76,7 @@ def test_an_empty_parquet_file_is_kept_so_that_it_is_reported(tmp_path):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        (["a.txt", "b.docx"], r"b\.docx is in none of the input formats"),
+        (["a.txt", "b.odt"], r"b\.odt is in none of the input formats"),
         (["a.csv", "notes.txt"], r"both text files \(notes.txt\) and tables \(a.csv\)"),
         (["a.parquet", "_delta_log/0.json"], "Delta Lake"),
     ],

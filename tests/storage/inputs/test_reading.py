@@ -393,13 +393,6 @@ def test_a_json_key_may_be_missing_respelled_or_first_seen_late(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_array_is_told_from_json_lines(tmp_path, indent):
-    file = saved(tmp_path, "x.json", json.dumps([{"text": "a"}], indent=indent).encode())
-    with pytest.raises(CorruptInput, match="line 1"):
-        columns(file)
-
-
 @pytest.mark.parametrize("name", ["x.jsonl.gz", "x.csv.gz"])
 def test_a_compressed_file_may_be_empty_or_several_joined(tmp_path, name):
     saved(tmp_path / "day=1", name, gzip.compress(b""))

@@ -9,8 +9,8 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
-from ray_summ.storage.inputs import sequential
-from ray_summ.storage.inputs.cells import plain
+from ray_summ.storage.inputs import nested, sequential
+from ray_summ.storage.inputs.cells import plain, plain_type
 from ray_summ.storage.inputs.files import BATCH_BYTES, BATCH_ROWS, Batch, InputFile, Piece
 from ray_summ.storage.inputs.parquet import int96, sizes
 from ray_summ.storage.inputs.parquet.footer import Chunk, Footer, footer_of
@@ -24,7 +24,7 @@ _Run = dict[int, list[Chunk]]
 
 def columns(file: InputFile) -> pa.Schema:
     footer = footer_of(file)
-    stored = [(field.name, _decoded(field.type)) for field in footer.schema]
+    stored = [(field.name, plain_type(field.type)) for field in footer.schema]
     return pa.schema(stored + [(name, pa.int64()) for name in footer.indexes])
 
 
@@ -35,7 +35,7 @@ def lost_index(file: InputFile) -> str | None:
 def split(file: InputFile, target_bytes: int, names: Sequence[str] | None) -> list[Piece]:
     footer = footer_of(file)
     wanted = set(map(plain, footer.schema.names if names is None else names))
-    stored = [name for name in footer.schema.names if plain(name) in wanted]
+    stored = [name for name in footer.paths if plain(name) in wanted]
     pieces: list[Piece] = []
     for group, profile in sizes.profiles(footer, stored):
         for piece in _cut(file, int(footer.bounds[group]), profile, target_bytes):
@@ -53,7 +53,7 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
         for part in split(piece.file, _UNPLANNED_PIECE_BYTES, names):
             yield from read(part, names)
         return
-    stored = tuple(name for name in names if name in footer.schema.names)
+    stored = tuple(name for name in names if name in footer.paths)
     stop = int(footer.bounds[-1]) if piece.stop is None else piece.stop
     for run in _runs(footer, piece.start, stop, stored):
         from_start = partial(_batches, footer, run, stored, piece.batch_rows or BATCH_ROWS)
@@ -63,7 +63,8 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
             first, last = max(begin, piece.start), min(end, stop)
             part = batch.slice(first - begin, last - first)
             part.validate(full=True)
-            arrays = {name: part[name].cast(_decoded(part[name].type)) for name in stored}
+            found = {name: nested.column(part, name) for name in stored}
+            arrays = {name: array.cast(plain_type(array.type)) for name, array in found.items()}
             arrays |= {name: pa.array(ids[first:last]) for name, ids in footer.indexes.items()}
             yield Batch(arrays, [f":{row + 1}" for row in range(first, last)])
 
@@ -107,10 +108,3 @@ def _batches(
             for batch in int96.batches(footer, source, group, names, rows):
                 yield row, row + batch.num_rows, batch
                 row += batch.num_rows
-
-
-def _decoded(kind: pa.DataType) -> pa.DataType:
-    """Files written by different tools then agree on the type of their text."""
-    if pa.types.is_dictionary(kind):
-        kind = kind.value_type
-    return pa.string() if kind in (pa.large_string(), pa.string_view()) else kind

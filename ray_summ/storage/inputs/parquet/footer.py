@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ray_summ.arrays import Ints, bounds_of
+from ray_summ.storage.inputs import nested
 from ray_summ.storage.inputs.cells import plain
 from ray_summ.storage.inputs.files import InputFile
 from ray_summ.storage.read_ahead import ReadAhead
@@ -43,6 +44,11 @@ class Footer:
     """Columns that are stored nowhere but here."""
     lost_index: str | None
     """The name of a pandas index whose values are stored nowhere at all."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of its columns and of their fields. Asked for a field, Arrow reads only its leaves."""
+        return nested.with_fields(self.schema).names
 
     def leaves(self, names: Iterable[str]) -> dict[int, pq.ColumnSchema]:
         """Of those columns, by their place among all leaves."""

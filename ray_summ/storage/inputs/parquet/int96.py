@@ -21,7 +21,11 @@ def batches(
     footer: Footer, source: BinaryIO, group: int, names: Sequence[str], rows: int
 ) -> Iterator[pa.RecordBatch]:
     """`footer.batches`, with every time as it was written."""
-    times = [name for name in names if _has_int96(footer, name)]
+    paths = [f"{name}." for name in names if _has_int96(footer, name)]
+    times = [
+        name for name in footer.schema.names if any(path.startswith(f"{name}.") for path in paths)
+    ]
+    names = [*names, *(name for name in times if name not in names)]  # Both must have one shape.
     coarse = footer.batches(source, group, names, rows, coerce_int96_timestamp_unit="us")
     if not times:
         yield from coarse
