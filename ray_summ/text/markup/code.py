@@ -12,16 +12,16 @@ from ray_summ.text.markup.blocks import Block, Kind
 from ray_summ.text.markup.code_lines import Look, look_of
 from ray_summ.text.markup.runs import Run, Traced
 
-# Some line of any code opens as prose does not. Looking for one is all that most prose costs.
+# Some line of any code ends or opens as prose does not. Most prose costs only this search.
 _ODD_OPENING = re.compile(
-    r"""\n(?!\n)(?:
+    r"""\n(?:(?<=[{}]\n)|(?<=[\dA-Z]\)\n)|(?<=[\dA-Z]\)\r\n)|(?!\n)(?:
       [A-Z]{4}|select|insert|update|delete|create|import|npm|at\ |[a-f]\w\ \w\w\ \w\w\ \w\w
       |(?>["(]\ ?|)(?:
         [\t-\ !\#-&*-@\[-`{-~]                    # A space, a digit or a mark.
         |[!-~]{24}                                # A long unbroken string.
         |[^\ \n]*+(?:\ [^\ \n]++)?\ {3}           # A column.
         |[^\0-\x1f\#-&(*-,/:-@\[-`{-~]{0,24}+     # A few words, and then a mark of code.
-          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:)))""",
+          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:))))""",
     re.VERBOSE,
 )
 # Passes over the lines that open and end as sentences do, and takes the next other one. A comment
@@ -93,7 +93,7 @@ def _stretches(text: str) -> Iterator[_Stretch]:
     if _is_binary(text):
         yield _Stretch(0, len(text), Kind.CODE)
         return
-    if not _ODD_OPENING.search(f"\n{text}"):
+    if not _ODD_OPENING.search(f"\n{text}\n"):
         return
     for lines in _between_sentences(text):
         lines = _with_rows(text, lines)
@@ -181,7 +181,8 @@ def _cluster_end(lines: list[_Line], first: int) -> int:
 
 def _is_enough(looks: list[Look]) -> bool:
     likely = looks.count(Look.LIKELY)
-    return max(looks) > Look.LIKELY or likely + min(looks.count(Look.FRINGE), 2) / 2 >= 2
+    has_company = likely > 1 or looks.count(Look.FRINGE) > 1
+    return max(looks) > Look.LIKELY or (has_company and likely > 2 * looks.count(Look.WORDS))
 
 
 def _inside_sentence(text: str, start: int, end: int, looks: list[Look]) -> bool:

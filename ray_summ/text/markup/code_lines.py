@@ -43,12 +43,12 @@ _SQL = [
 # The first that matches the start of a line, less its indentation, decides.
 _FORMS = {
     Look.LONE: [
-        r"(?P<mark>[-=*_~#+^─━═])(?: ?(?P=mark)){2,}$",
+        r"(?P<mark>[-=*_~#+^─━═])(?: ?(?P=mark)){2,}$|[~^ ]{6,}$",
         r"(?:<?(?:https?://|www\.)[!-~]++ *+)+$",
         r"(?::::+|!!! [a-z]+)(?: ?[\w{}.]*(?: \".*\")?)$|\{[%{].*[%}]\}$",  # Site generators.
     ],
     Look.PROMPT: [
-        r"(?:\(\S+\) )?(?:\$|\[?[\w.-]+@[\w.-]+[: ][^\s$#]* ?[$#%]) [a-z./][\w./-]+(?: |$)",
+        r"(?:\(\S+\) )?(?:[$❯➜]|\[?[\w.-]+@[\w.-]+[: ][^\s$#]* ?[$#%]) [a-z./][\w./-]+(?: |$)",
         r"(?:PS )?[A-Z]:\\[^>]{0,200}>|>>> [a-z_][\w.]*(?:[(\[]| =|$| \S+$)|In \[\d+\]:",
     ],
     Look.TABLE: [r"[|│┃║].*[|│┃║].*[|│┃║]$", r"[-+|=: ─-╿]{8,}+$"],
@@ -65,7 +65,8 @@ _FORMS = {
         r"(?:at|from|in) (?:new |async )?[^\s(]+ ?(?:\[.*\] )?"
         r"\(\S*(?:\.\w+:\d+\S*|\w+ (?:Method|Source)|<\w+>)\)",
         r"(?:at |from |--> )?\S{0,300}[\w>]\.[a-z]{1,5}"
-        r"(?::\d+[: ]|:\d+$|\(\d+(?:,\d+)?\) ?:)(?<![a-z]{2}:\d )",
+        r"(?::\d+[: ]|:\d+$|\([\d,]+\) ?: \w+ ?\w*:)(?<![a-z]{2}:\d )",
+        r"\S*\w(?:Error|Exception) +Traceback|-+> \d+ |.{0,40}[\[|][-=>.#█▏ ]{12,}[\]|].*\d",
         r"#?\d+:? +0x[\da-f]{4}|\.\.\. \d+ more$|goroutine \d+ \[|@@ -\d|diff --git",
         # JSON, and other languages' literals.
         r"""\[?\s*\{\s*(?:"[^"]*"|'[^']*')\s*:|\[\s*\[?\s*(?:"[^"]*"|'[^']*'|[-\d.]+),.*\],?$""",
@@ -79,7 +80,8 @@ _FORMS = {
         r"[\[( ]*+(?:[-+]?\d[\d.e:/-]*+[ \t,;\[\]()]*+){6,}$",
     ],
     Look.LIKELY: [
-        rf"\[?{_DATE}[T ]{_TIME}\S*+ (?!.{{0,40}}(?:\w[:>] |\t))(?=.*[^.!?]$)[!-~]",
+        rf"\[?{_DATE}[T ]{_TIME}\S*+ (?!.{{0,40}}(?:\w[:>](?: |$)|\t|[a-z] [-|] ))"
+        r"(?=.*\b[a-z]).*[^.!?]$",
         rf"(?!WARNING|NOTICE){_LEVEL}(?::? +| - )[A-Za-z\[].*[a-z]|npm (?:ERR!|WARN)",
         r"(?:from [\w.]+ )?import [\w.]+(?: as \w+|(?:, \w+)*);?$|import .*[\"'];?$",
         r"(?:[a-z]+ ){0,3}[A-Za-z_$][\w.$\[\]]*(?:: \S+)? (?:[-+*|:]?=) (?:[\"'\[{]|\S+$)",
@@ -90,7 +92,8 @@ _FORMS = {
     Look.FRINGE: [
         r"//|/\*|\*/|#(?: |$)|-- |\"\"\"|@[\w.]+(?:\(.*)?$|\[[\w.: -]+\]$",
         r"(?:Caused by: |Uncaught )?[\w.$]*(?:Error|Exception|Warning|Interrupt)(?::|$)",
-        r"(?:WARNING|panic|error|warning|fatal|note)(?:\[\w+\])?: |(?:[a-z]+:?|[A-Z]{3,6}|[\w+/]+=+)$",
+        r"(?:WARNING|panic|error|warning|fatal|note)(?:\[\w+\])?: ",
+        r"(?:[a-z]+:?|[A-Z]{3,6}|[\w+/]+=+)$",
         r"(?:select|from|where|(?:[a-z]+ )?join|(?:group|order) by|limit|return) \S+(?: \w)?;?$",
     ],
 }
@@ -101,7 +104,8 @@ _WORD = r"""(?<!\S)[("'*]*+[A-Za-z][a-z]*+(?:['-][A-Za-z]++)*[)"'.,;:!?*]*+(?![!
 _SYNTAX = r"""(?<!\S)(?:
     (?:[{}()\[\]]++[;,]?|[-+*/!=<>|&:]?==?|[=-]>|&&|\|\||<<)(?!\S)
     |(?![("<]?(?:https?:|www\.|[#@]\w|\{[a-z]+\}|(?:\w+:)?<\w+>[^\w<]*(?!\S)|[\w.+-]+@\w))
-    \S*?(?:[A-Za-z\d][_=\\|^{}]++[\w"'\[(]|[=\\{}$][A-Za-z]|[a-z]{2}(?:\((?!s\))|\[|::|->|<\w)
+    \S*?(?:[A-Za-z\d][_=\\|^{}]++[\w"'\[(]|[=\\{}$][A-Za-z]
+    |[a-z]{2}(?:\((?!s\))|\[|::|->|<\w)
     |[("'\]]\);|;\}
     |[a-z]\.[a-z_]\w+[.(]\w|\w/[\w.-]+/[A-Za-z]|(?<![\w-])--[a-z]|</?[a-z]
     |\b[a-z]{2,}[A-Z][a-z]|0x\w
@@ -122,9 +126,11 @@ def _patterns() -> _Patterns:
     return _Patterns(re.compile(forms, re.ASCII), word, syntax)
 
 
-_MARK = re.compile(r"[_=\\|^{}<>\[;/&]|[(.:][a-z:()]|\w\(|--[a-z]|[^\0-\x7f]{24}")
+_MARK = re.compile(r"[_=\\|^{}<>\[;/&]|[(.:][a-z:()]|\w\(|--[a-z]|\dT\d|[^\0-\x7f]{24}")
 _STRING = re.compile(r"""(?:(?<=[=\[{])|(?<=\w\(|= |["'][,:]))(?:"[ !#-~]*+"|'[ -&(-~]*+')""")
 _ELEMENT = re.compile(r"</?[A-Za-z][\w:.-]*+(?: [^<>]*+)?/?>")
+_SERIAL = re.compile(r"\b[\da-f]{32,}+|\dT\d\d:\d\d:\d\d")
+_SPOKEN = re.compile(r"[\d\W]{0,30}(?:<\w+>|[A-Z][a-z]+(?: [A-Z]\w+)?:) \w")
 _FOREIGN = re.compile(r"[^\W\d_A-Za-z]")
 _STOP = re.compile(r"""(?:[\w)%"'’”] ?[.!?…]+|[。！？।؟])["'’”»)]*$""")
 _LONG_CHUNK = re.compile(r"(?<![!-~])([!-~]{100})[!-~]++")
@@ -144,6 +150,8 @@ def look_of(line: str) -> Look:
     is_indented = line.startswith((" ", "\t"))
     if is_indented and (look == Look.WORDS or (text[:1] == text[-1:] == '"' and not look)):
         return Look.FRINGE
+    if look == Look.WORDS and _SPOKEN.match(text):
+        return known
     return max(look, known)
 
 
@@ -163,6 +171,8 @@ def _by_words(text: str) -> Look:
         return Look.CODE if "</" in text or "/>" in text else Look.LIKELY
     if words > 1 and _ends_sentence(text) and words * 3 > len(syntax):
         return Look.SENTENCE
+    if words < _CLAUSE_WORDS and len(_SERIAL.findall(text)) > 1:
+        return Look.CODE
     weight = sum([1 + len(chunk) // 25 for chunk in syntax])
     if weight >= 3 + 2 * words:
         return Look.CODE

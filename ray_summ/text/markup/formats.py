@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Literal
 
-from ray_summ.text.markup import chats, code, html, mail, markdown, subtitles
+from ray_summ.text.markup import chats, code, html, mail, markdown, rst, subtitles
 from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
 from ray_summ.text.markup.mending import mend
 from ray_summ.text.markup.prose import Prose
@@ -20,6 +20,7 @@ _READERS: dict[str, ModuleType] = {
     "subtitles": subtitles,
     "email": mail,
     "html": html,
+    "rst": rst,
     "markdown": markdown,
 }
 
