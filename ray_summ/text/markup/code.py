@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ray_summ.text.markup.blocks import Block, Kind
-from ray_summ.text.markup.code_lines import Look, look_of
+from ray_summ.text.markup.code_lines import Look, is_wording, look_of
 from ray_summ.text.markup.runs import Run, Traced
 
 # Some line of any code ends or opens as prose does not. Most prose costs only this search.
@@ -24,14 +24,16 @@ _ODD_OPENING = re.compile(
           (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:))))""",
     re.VERBOSE,
 )
+_C_COMMENT = r"/\*(?:[^*/]++|\*(?!/)|/(?!\*))*\*/"
+_DOCSTRING = r'"{3}(?:[^"]++|"(?!""))*"{3}'
+_BLOCK_COMMENT = re.compile(rf"{_C_COMMENT}|{_DOCSTRING}")
+_COMMENT = re.compile(r"\s*+(?:#(?![A-Z]|#+ \w)|//|--\s)")
 # Passes over the lines that open and end as sentences do, and takes the next other one. A comment
 # or a docstring counts as one line.
 _DOUBTFUL = re.compile(
-    r"""(?:\n++|["“(]?+[^\0-@\[-`{-~][^\0-&(-`{-~]*+,?\ [^\0-@\[-`{-~][^\n]*+
-        (?:(?<=[.!?。])|(?<=[.!?]["”\r\ ])))*
-    ((?:[\ \t]*+/\*(?:[^*/]++|\*(?!/)|/(?!\*))*\*/
-     |(?:\A|(?<=:\n)|(?<=:\r\n))[\ \t]*+"{3}(?:[^"]++|"(?!""))*"{3})?[^\n]*+)""",
-    re.VERBOSE,
+    r"""(?:\n++|["“(]?+[^\0-@\[-`{-~][^\0-&(-`{-~]*+,? [^\0-@\[-`{-~][^\n]*+"""
+    r"""(?:(?<=[.!?。])|(?<=[.!?]["”\r ])))*"""
+    rf"((?:[ \t]*+{_C_COMMENT}|(?:\A|(?<=:\n)|(?<=:\r\n))[ \t]*+{_DOCSTRING})?[^\n]*+)"
 )
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
@@ -40,6 +42,7 @@ _TIMED = re.compile(r"\W?(?:[\d/.-]{8,10}[ T,]+)?\d\d?:\d\d")
 _CELL_WORDS = 5
 _LEAST_ROWS = 3
 _GAP_LINES = 3
+_SAMPLED_LINES = 3000
 
 
 class _Line(NamedTuple):
@@ -60,6 +63,36 @@ def set_apart(blocks: list[Block]) -> list[Block]:
     """The same list, if it holds nothing to set apart."""
     parts = [part for block in blocks for part in _split(block)]
     return blocks if parts == blocks else parts
+
+
+def is_all_code(text: str) -> bool:
+    """Whether it is a program or a file of data, whose comments and scraps are no prose either.
+
+    A person's words would stand at the margin: as a sentence, or first, last or alone.
+    """
+    if text.startswith("#!/"):
+        return True
+    first = text.lstrip("\r\n")[:100].expandtabs()
+    inset = " " * (len(first) - len(first.lstrip(" ")) + 1)
+    lines = ["", *_sampled(_BLOCK_COMMENT.sub("", text).strip("\r\n").split("\n")), ""]
+    looks: list[Look] = []
+    for at, line in enumerate(lines):
+        if not line.strip() or _COMMENT.match(line):
+            continue
+        looks.append(look_of(line))
+        alone = not (lines[at - 1] + lines[at + 1]).strip()
+        stands_out = looks[-1] == Look.SENTENCE or alone or at in (1, len(lines) - 2)
+        if stands_out and not line.expandtabs().startswith(inset) and is_wording(line):
+            return False
+    machine = [look for look in looks if Look.LIKELY <= look <= Look.PROMPT]
+    return 3 * len(machine) >= len(looks) and (len(machine) > 2 or Look.CODE in machine)
+
+
+def _sampled(lines: list[str]) -> list[str]:
+    if len(lines) <= 3 * _SAMPLED_LINES:
+        return lines
+    step = len(lines) // _SAMPLED_LINES
+    return lines[:_SAMPLED_LINES] + lines[::step] + lines[-_SAMPLED_LINES:]
 
 
 def _split(block: Block) -> list[Block]:
@@ -94,6 +127,9 @@ def _stretches(text: str) -> Iterator[_Stretch]:
         yield _Stretch(0, len(text), Kind.CODE)
         return
     if not _ODD_OPENING.search(f"\n{text}\n"):
+        return
+    if is_all_code(text):
+        yield _Stretch(0, len(text), Kind.CODE)
         return
     for lines in _between_sentences(text):
         lines = _with_rows(text, lines)

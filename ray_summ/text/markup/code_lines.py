@@ -37,7 +37,7 @@ _SQL = [
     rf"(?i:select \* from|insert into {_NAME} ?(?:values ?)?\(|update {_NAME} set {_NAME} ?=)",
     rf"(?i:delete from {_NAME}(?:;$| where \S+ ?[=<>])|with \w+ as \((?:select|$))",
     rf"(?i:create table (?:if not exists )?{_NAME} ?\()|SELECT .{{0,300}}? FROM [a-z]",
-    r"(?:CREATE|ALTER|DROP) (?:[A-Z]+ ){0,2}(?:TABLE|INDEX|VIEW) .*[a-z;]",
+    r"(?:CREATE|ALTER|DROP|GRANT|REVOKE)(?: [A-Z]+){1,5} [a-z][\w.]*(?:_\w| ?\(|.*;$)",
 ]
 
 # The first that matches the start of a line, less its indentation, decides.
@@ -51,7 +51,7 @@ _FORMS = {
         r"(?:\(\S+\) )?(?:[$❯➜]|\[?[\w.-]+@[\w.-]+[: ][^\s$#]* ?[$#%]) [a-z./][\w./-]+(?: |$)",
         r"(?:PS )?[A-Z]:\\[^>]{0,200}>|>>> [a-z_][\w.]*(?:[(\[]| =|$| \S+$)|In \[\d+\]:",
     ],
-    Look.TABLE: [r"[|│┃║].*[|│┃║].*[|│┃║]$", r"[-+|=: ─-╿]{8,}+$"],
+    Look.TABLE: [r"[|│┃║][^|│┃║]*+[|│┃║].*[|│┃║]$", r"[-+|=: ─-╿]{8,}+$"],
     Look.CODE: [
         # Logs. A time alone is no sign of one: chats and transcripts have times too.
         rf"(?=.{{0,40}}{_TIME})[\[\d].{{0,70}}?(?<![a-z]: )(?<![a-z]{{2}} )\b{_LEVEL}",
@@ -72,6 +72,8 @@ _FORMS = {
         r"""\[?\s*\{\s*(?:"[^"]*"|'[^']*')\s*:|\[\s*\[?\s*(?:"[^"]*"|'[^']*'|[-\d.]+),.*\],?$""",
         r""""[^"]*" ?: ?(?:[\[{]|(?:".*"|[-\d.e]+|true|false|null),?$)""",
         r"<\?\w|<!\[CDATA|#!/|#include ?[<\"]|-----(?:BEGIN|END) ",
+        r"#(?:pragma|define|ifn?def) \w|#endif\b",
+        r"/\*[\s\S]*\*/$|.{0,200}\{ ?[a-z-]+: ?[^;{}]+;.*\}$",
         *_SQL,
         # Encoded data, hashes and rows of numbers.
         r"(?=[\w+/-]{24,}+={0,2}$)(?:.*(?:=|\d[A-Za-z]+\d)|(?>.*?[a-z][A-Z]){8})",
@@ -83,7 +85,7 @@ _FORMS = {
         rf"\[?{_DATE}[T ]{_TIME}\S*+ (?!.{{0,40}}(?:\w[:>](?: |$)|\t|[a-z] [-|] ))"
         r"(?=.*\b[a-z]).*[^.!?]$",
         rf"(?!WARNING|NOTICE){_LEVEL}(?::? +| - )[A-Za-z\[].*[a-z]|npm (?:ERR!|WARN)",
-        r"(?:from [\w.]+ )?import [\w.]+(?: as \w+|(?:, \w+)*);?$|import .*[\"'];?$",
+        r"(?:from [\w.]+ )?import [\w.*(]+(?: as \w+|(?:, \w+)*);?$|import .*[\"'];?$",
         r"(?:[a-z]+ ){0,3}[A-Za-z_$][\w.$\[\]]*(?:: \S+)? (?:[-+*|:]?=) (?:[\"'\[{]|\S+$)",
         r"(?:def|class) \w+(?:\(.*)?:$|[#.@]?[\w-].{0,200}\{$",
         r"(?:SELECT|FROM|WHERE|(?:[A-Z]+ )?JOIN|(?:GROUP|ORDER) BY|HAVING|VALUES|SET) .*[a-z]",
@@ -126,11 +128,12 @@ def _patterns() -> _Patterns:
     return _Patterns(re.compile(forms, re.ASCII), word, syntax)
 
 
-_MARK = re.compile(r"[_=\\|^{}<>\[;/&]|[(.:][a-z:()]|\w\(|--[a-z]|\dT\d|[^\0-\x7f]{24}")
+_MARK = re.compile(r"[_=\\|^{}<>\[;/&]|[(.:][a-z:()]|\w\(|--[a-z]|\d[Tx]\w|[^\0-\x7f]{24}")
 _STRING = re.compile(r"""(?:(?<=[=\[{])|(?<=\w\(|= |["'][,:]))(?:"[ !#-~]*+"|'[ -&(-~]*+')""")
 _ELEMENT = re.compile(r"</?[A-Za-z][\w:.-]*+(?: [^<>]*+)?/?>")
 _SERIAL = re.compile(r"\b[\da-f]{32,}+|\dT\d\d:\d\d:\d\d")
 _SPOKEN = re.compile(r"[\d\W]{0,30}(?:<\w+>|[A-Z][a-z]+(?: [A-Z]\w+)?:) \w")
+_SETTING = re.compile(r"(?:- )?[a-z][\w.-]*:(?: [!-~]+)?", re.ASCII)
 _FOREIGN = re.compile(r"[^\W\d_A-Za-z]")
 _STOP = re.compile(r"""(?:[\w)%"'’”] ?[.!?…]+|[。！？।؟])["'’”»)]*$""")
 _LONG_CHUNK = re.compile(r"(?<![!-~])([!-~]{100})[!-~]++")
@@ -148,6 +151,8 @@ def look_of(line: str) -> Look:
         return known
     look = _by_words(text)
     is_indented = line.startswith((" ", "\t"))
+    if is_indented and _SETTING.fullmatch(text):
+        return Look.LIKELY
     if is_indented and (look == Look.WORDS or (text[:1] == text[-1:] == '"' and not look)):
         return Look.FRINGE
     if look == Look.WORDS and _SPOKEN.match(text):
@@ -155,18 +160,33 @@ def look_of(line: str) -> Look:
     return max(look, known)
 
 
+def is_wording(line: str) -> bool:
+    """Whether the line could be nothing but a person's words."""
+    text = line.strip()
+    look = look_of(text)
+    if look > Look.WORDS or text.endswith((";", "{")) or _SETTING.fullmatch(text):
+        return False
+    if look == Look.SENTENCE or _count_words(text[:_SAMPLE]) > 2:
+        return True
+    return not _MARK.search(text) and _count_words(text[:_SAMPLE]) > 0
+
+
+def _count_words(text: str) -> int:
+    """Three letters of another script count as one, as it may have no spaces."""
+    return len(_patterns().word.findall(text)) + (len(_FOREIGN.findall(text)) + 2) // 3
+
+
 def _ends_sentence(text: str) -> bool:
     return bool(_STOP.search(text[-8:]))
 
 
 def _by_words(text: str) -> Look:
-    patterns = _patterns()
     if not _MARK.search(text):
         long = text.count(" ") >= _CLAUSE_WORDS and "   " not in text
         return Look.SENTENCE if long or _ends_sentence(text) else Look.WORDS
     bare = _STRING.sub('""', text) if '"' in text or "'" in text else text
-    words = len(patterns.word.findall(bare)) + len(_FOREIGN.findall(bare)) // 3
-    syntax = patterns.syntax.findall(_LONG_CHUNK.sub(r"\1", bare))
+    words = _count_words(bare)
+    syntax = _patterns().syntax.findall(_LONG_CHUNK.sub(r"\1", bare))
     if text[:1] == "<" and text[-1] == ">" and _ELEMENT.match(text) and words < 3 * _CLAUSE_WORDS:
         return Look.CODE if "</" in text or "/>" in text else Look.LIKELY
     if words > 1 and _ends_sentence(text) and words * 3 > len(syntax):

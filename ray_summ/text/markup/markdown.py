@@ -9,7 +9,7 @@ import numpy as np
 
 from ray_summ.text.markup import code, html
 from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
-from ray_summ.text.markup.code_lines import Look, look_of
+from ray_summ.text.markup.code_lines import Look, is_wording, look_of
 from ray_summ.text.markup.markdown_inline import Node, inline_runs
 from ray_summ.text.markup.runs import Run, Traced, edited
 
@@ -20,7 +20,7 @@ MAX_DEPTH = 100
 # Each pattern opens on a character that prose seldom has, and is tried only where that occurs.
 _SIGNS = {
     "`": r"`(?:(?<![^\n ]`)``+[\w ]*\r?\n|(?<![^\s(\[*\"]`)`?[^\s`'),;|][^`]{0,120}(?<!\s)`(?!\w))",
-    "#": r"#(?<![^\n\ufeff]#)(?:#{1,5} +\S| +[^\W\d])",
+    "#": r"#(?<![^\n\ufeff]#)(?:#{1,5} +\S| +[^\W\d].*+(?!\n(?:[a-z]|#[ \n]|\w+[=(])))",
     "*": r"\*(?<![^\s(\"“]\*)(\*{0,2})[\w\"“\[(][^*\n]{0,2000}(?<!\s)\*\1(?![A-Za-z\d*])",
     "]": r"\](?:\([^\s()]*[/.#][^\s)]|(?<=[-*] \[[ xX]\]) |: +<?https?:|(?<=\[\^\w\]))",
     "!": r"!(?:(?<=<!)--|(?<=> \[!)[A-Z]+\])",
@@ -34,6 +34,7 @@ _SIGNS = {
 _LIST = re.compile(
     r"\n(?=[-*1])(?:- .{1,200}(?<![.!?…\"»\s])\s?\n- |\* .{1,200}\n\* |1\. .{1,200}\n2\. )\w"
 )
+_FENCE = re.compile(r"^(?:```|~~~)", re.MULTILINE)
 _FRONT_MATTER = re.compile(
     r"\ufeff?(?:(---|\+\+\+)\r?\n(?=[\w-]+ ?[:=])(?:.*\n){1,200}?(?:\1|\.\.\.)(?:\r?\n|\Z))?"
 )
@@ -49,13 +50,8 @@ _LABEL_WORDS = 5
 def matches(source: str) -> bool:
     if source.startswith(("---", "+++")) and _body_start(source):
         return True
-    if not _has_sign(source):
-        return False
     # A script's comments look like headings, and a JSON string may hold Markdown.
-    parts = code.set_apart([Block(Kind.PARAGRAPH, [Run.copy(source, 0, len(source))])])
-    return any(_has_sign(part.text) for part in parts if part.kind.is_prose) or bool(
-        re.search(r"^(?: *```|~~~\w*\r?\n[^~]*\n~~~\r?$|\|[-:| ]+\r?$)", source, re.MULTILINE)
-    )
+    return _has_sign(source) and (bool(_FENCE.search(source)) or not code.is_all_code(source))
 
 
 def _has_sign(text: str) -> bool:
@@ -206,7 +202,7 @@ class _Reader:
         """People indent prose too, and some templates put a fence around every answer."""
         part = _lines(node)
         lines = [line for line in map(str.strip, part.text.split("\n")) if line[:1] not in "#"]
-        if self.depth < 3 and 2 * sum(map(_is_wording, lines)) > len(lines):
+        if self.depth < 3 and 2 * sum(map(is_wording, lines)) > len(lines):
             return _read(_without(_INDENT, part), kind, self.depth + 1)
         return [Block(Kind.CODE, part.runs)]
 
@@ -246,11 +242,6 @@ def _without(pattern: re.Pattern[str], part: Traced) -> Traced:
 
 def _is_body(block: Block) -> bool:
     return block.kind.is_prose and block.kind != Kind.HEADING
-
-
-def _is_wording(line: str) -> bool:
-    look = look_of(line)
-    return look == Look.SENTENCE or (look == Look.WORDS and not re.search(r"[(=;{_]|^\S+$", line))
 
 
 def _has_sentence(text: str) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ray_summ.text.markup import code
 from ray_summ.text.markup.blocks import Block, Kind
 from ray_summ.text.markup.runs import Run, Traced, edited
 
@@ -47,7 +48,7 @@ _INLINE = re.compile(
 def matches(source: str) -> bool:
     signed = "`" in source and _BACKTICK_SIGN.search(source)
     signed = signed or (_COLON_SIGN.search(source) and _DIRECTIVE_LINE.search(source))
-    return bool(signed and not _MARKDOWN.search(source))
+    return bool(signed and not _MARKDOWN.search(source) and not code.is_all_code(source))
 
 
 class _Line(NamedTuple):

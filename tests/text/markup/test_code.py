@@ -63,7 +63,7 @@ MACHINE = {
     "    if not os.path.exists(path):\n        return []\n    return open(path).readlines()",
     "c": "#include <stdio.h>\n\nint main(void) {\n    /* Say hello.\n       Then stop. */\n"
     '    printf("Hello, world.");\n    return 0;\n}',
-    "xml": '<?xml version="1.0"?>\n<order id="3">\n  <item>Blue kettle</item>\n</order>',
+    "yaml": "services:\n  web:\n    image: shop:1.2\n    replicas: 3\n  db:\n    size: 4",
     "links": "https://example.com/a\nhttps://example.com/b",
     "rule": "-" * 40,
 }
@@ -81,6 +81,9 @@ HUMAN = [
     "2024-03-01 12:00:01 ann: is it down\n2024-03-01 12:00:09 bo: yes\n2024-03-01 12:00:12 ann: ok",
     "2024-03-01 12:00:01 <ann> is it down\n2024-03-01 12:00:09 <bo> yes",
     "00:01\tAnn\tHello\n00:04\tBo\tGood morning\n00:09\tAnn\tShall we start",
+    "2024-03-01 12:00:01 Ann Lee\nis it down\n2024-03-01 12:00:09 Bo Chen\nyes",
+    "2024-03-01 12:00:01 From Ann to all:\n\thi\n2024-03-01 12:00:09 From Bo to all:\n\thello",
+    "1\nthe rain falls\n2\nthe rain stops\n3\nthe sun",
     "ann: ok\nbob: yes\nann: fine",
     "-lrb- cnn -rrb- the ferry will close , officials said .\n$ 5 million was spent .",
     "Murray won 6-4 3-6 7-6 (7-2) 6-1\nLeeds 2-1 Hull\nBath 30-12 Sale",
@@ -138,6 +141,19 @@ def test_rules_and_links_take_no_neighbours():
 def test_rows_are_a_table_and_a_trace_is_code():
     assert [block.kind for block in code.set_apart(whole(MACHINE["csv"]))] == [Kind.TABLE]
     assert [block.kind for block in code.set_apart(whole(MACHINE["traceback"]))] == [Kind.CODE]
+
+
+def test_xml_data_is_code():
+    xml = '<?xml version="1.0"?>\n<order id="3">\n  <item>Blue kettle</item>\n</order>'
+    assert [block.kind for block in code.set_apart(whole(xml))] == [Kind.CODE]
+
+
+def test_a_program_s_comments_are_not_prose():
+    script = "#!/bin/sh\n# This copies the files.\n\n# It runs at night.\n\ncopy them all\n"
+    licence = "# You may copy this file.\n\n" + MACHINE["python"]
+    for source in (script, licence):
+        with pytest.raises(UnreadableText, match="no prose"):
+            prose(source)
 
 
 def test_a_turn_keeps_its_speaker_past_code():
