@@ -7,12 +7,13 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any, BinaryIO, TypeVar
 
 from ray_summ.errors import UserError
-from ray_summ.storage.store import Entry, FileChanged, Skip, Store, StoreError, Unreadable
+from ray_summ.storage.store import PAGE, Entry, FileChanged, Skip, Store, StoreError, Unreadable
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -64,6 +65,10 @@ class LocalStore(Store):
                     raise StoreError(f"{path} is a link to a file that does not exist.") from None
                 return None
         return Entry(name, status.st_size, _version(status)) if S_ISREG(status.st_mode) else None
+
+    def children(self) -> list[str]:
+        with self._translated_errors("list", ""), os.scandir(self.uri) as found:
+            return [child.name + "/" * child.is_dir() for child in islice(found, PAGE)]
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return map(function, items)

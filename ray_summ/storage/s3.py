@@ -18,7 +18,16 @@ from botocore.exceptions import ClientError
 
 from ray_summ.storage.read_ahead import ReadAhead
 from ray_summ.storage.s3_client import BROKEN_DOWNLOAD, checksum, code_of, s3_client, server
-from ray_summ.storage.store import Entry, FileChanged, Range, Skip, Store, StoreError, Unreadable
+from ray_summ.storage.store import (
+    PAGE,
+    Entry,
+    FileChanged,
+    Range,
+    Skip,
+    Store,
+    StoreError,
+    Unreadable,
+)
 
 _KEYS_PER_REQUEST = 1000
 _PRUNED_AT_ONCE = 200
@@ -100,6 +109,14 @@ class S3Store(Store):
                 raise
         # The reply to HEAD has no body to say why. A listing tells, or else finds the file.
         return next((entry for entry in self._listing(name, "/") if entry.name == name), None)
+
+    def children(self) -> list[str]:
+        with self._client("list", "") as client:
+            options = {"Prefix": self._key(""), "Delimiter": "/", "MaxKeys": PAGE}
+            page = client.list_objects_v2(**self._request, **options)
+        folders = [item["Prefix"] for item in page.get("CommonPrefixes", [])]
+        keys = folders + [item["Key"] for item in page.get("Contents", [])]
+        return [key.removeprefix(self._key("")) for key in keys]
 
     def read_versioned(self, name: str) -> Versioned:
         data, reply = self._download(name)

@@ -14,6 +14,7 @@ R = TypeVar("R")
 Skip = Callable[[str], bool]
 Range = tuple[int, int]
 """The offsets of a first byte and of the one after the last."""
+PAGE = 1000
 
 
 class StoreError(UserError):
@@ -100,6 +101,10 @@ class Store(ABC):
         name ends in "/", to save searching it. A folder that does not exist is empty.
         """
         return sorted(entry for entry in self._entries(prefix, skip) if not skip(entry.name))
+
+    @abstractmethod
+    def children(self) -> builtins.list[str]:
+        """Up to `PAGE` of the names directly in it, in one request. A folder's ends in "/"."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """For calls that make small reads of this store: in threads, where that hides latency."""

@@ -17,7 +17,8 @@ from ray_summ.pipeline.summarize.shards import FileShard, Shard, key_of, plan, s
 from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.inputs import InputFile, note_on_lost_column
-from ray_summ.storage.inputs.listing import list_files, matches, with_rows
+from ray_summ.storage.inputs.globs import matches
+from ray_summ.storage.inputs.listing import list_files, with_rows
 from ray_summ.storage.locations import normalize
 from ray_summ.storage.output import Contents, Output
 from ray_summ.storage.output.cache import CacheIndex

@@ -1,15 +1,19 @@
-"""Lists the files that a path, folder or glob matches, without opening them."""
+"""Lists the files that a path, folder or glob matches, without opening them.
 
+Of a Delta Lake or Iceberg table, only the files that its log names are listed.
+"""
+
+import glob
 import os
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
 
 from ray_summ.errors import UserError
 from ray_summ.storage.inputs.files import DOCUMENTS, FORMATS, InputFile
+from ray_summ.storage.inputs.globs import matches
 from ray_summ.storage.inputs.side_files import without_side_files
+from ray_summ.storage.inputs.tables.selection import Survey, named_log
 from ray_summ.storage.locations import normalize, open_store
 
 _INSTALL = "In the checkout, run: pip install '.[documents]'"
@@ -22,7 +26,6 @@ _HIDDEN = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TABLE_LOG = re.compile(r"(^|/)(_delta_log|\.hoodie)/")
 
 
 def list_inputs(uri: str | os.PathLike[str]) -> list[InputFile]:
@@ -33,7 +36,7 @@ def list_inputs(uri: str | os.PathLike[str]) -> list[InputFile]:
 def list_files(uri: str | os.PathLike[str]) -> list[InputFile]:
     """As `list_inputs`, but unchecked, and with the empty files."""
     location = normalize(uri)
-    files = _search(location, []) or _single(location) or _glob(location)
+    files = named_log(location) or _search(location, []) or _single(location) or _glob(location)
     if not files:
         raise UserError(f"There is no input at {location}: it is missing or has no visible file.")
     return without_side_files(files)
@@ -53,7 +56,8 @@ def _single(location: str) -> list[InputFile]:
     if folder == "s3:/":
         return []
     store = open_store(folder or "/")
-    return [InputFile(store, *entry) for entry in [store.stat(name)] if entry]
+    found = [InputFile(store, *entry) for entry in [store.stat(name)] if entry]
+    return Survey(store, [glob.escape(name)], _HIDDEN).current(found)
 
 
 def _glob(location: str) -> list[InputFile]:
@@ -65,30 +69,15 @@ def _glob(location: str) -> list[InputFile]:
 
 def _search(folder: str, pattern: list[str]) -> list[InputFile]:
     def skip(name: str) -> bool:
-        log = _TABLE_LOG.search(name)
-        if log and matches(pattern, name[: log.end(1)].split("/")):
-            raise UserError(
-                f"{folder} holds a Delta Lake or Hudi table, whose files include deleted rows. "
-                "Export it to plain Parquet."
-            )
+        survey.see(name)
         return bool(_HIDDEN.search(name)) or not matches(pattern, name.split("/"))
 
     if Path(folder).is_file():
         return []
     store = open_store(folder)
+    survey = Survey(store, pattern, _HIDDEN)
     prefix = _WILDCARD.split(pattern[0])[0] if pattern else ""
-    return [InputFile(store, *entry) for entry in store.list(prefix, skip)]
-
-
-def matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
-    """A matched folder brings all that it holds. A path that ends in "" is a folder to search."""
-    if not pattern or list(path) == [""]:
-        return True
-    if not path:
-        return False
-    if pattern[0] == "**":
-        return matches(pattern[1:], path) or matches(pattern, path[1:])
-    return fnmatchcase(path[0], pattern[0]) and matches(pattern[1:], path[1:])
+    return survey.current([InputFile(store, *entry) for entry in store.list(prefix, skip)])
 
 
 def _check_formats(files: list[InputFile]) -> None:

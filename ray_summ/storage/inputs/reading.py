@@ -22,6 +22,7 @@ from ray_summ.storage.inputs.cells import plain, resolve
 from ray_summ.storage.inputs.files import CorruptInput, InputFile, Piece
 from ray_summ.storage.inputs.listing import list_inputs
 from ray_summ.storage.inputs.streams import NOT_UTF8
+from ray_summ.storage.inputs.tables import rows as table_rows
 from ray_summ.storage.local import store_error
 from ray_summ.storage.store import FileChanged, Unreadable
 
@@ -138,7 +139,8 @@ def read_all(
 def _translated_errors(file: InputFile) -> Iterator[ModuleType]:
     kind = None
     try:
-        yield _READERS[kind := file.found_format]
+        kind = file.found_format
+        yield table_rows if isinstance(file, table_rows.TableFile) else _READERS[kind]
     except FileNotFoundError:
         raise FileChanged.at(file.uri) from None
     except Unreadable as error:
