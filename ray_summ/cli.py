@@ -92,7 +92,7 @@ def _option(name: str, field: FieldInfo) -> click.Option:
         extras["type"] = click.Choice(get_args(kind))
     elif kind in (int, float):
         extras["type"] = kind
-    if field.default not in (None, (), False) and not field.is_required():
+    if field.default not in (None, (), "", False) and not field.is_required():
         extras |= {"default": field.default, "show_default": True}
     return click.Option(
         [f"--{name.replace('_', '-')}"],
@@ -115,7 +115,16 @@ def _echo(message: str, err: bool = False) -> None:
 @command(SummarizeJob)
 def summarize(job: SummarizeJob) -> None:
     """Summarize a corpus. A rerun computes only what is new or changed."""
-    _run(job, "summaries")
+    if job.input == "-":
+        from ray_summ.pipeline.standard_input import summarize_standard_input
+
+        summary = summarize_standard_input(job)
+        shown = printable(summary) if sys.stdout.isatty() else summary
+        click.echo(shown.encode(errors="replace"))
+    elif job.output:
+        _run(job, "summaries")
+    else:
+        raise click.UsageError("Missing option '--output'.")
 
 
 @command(EvaluateJob)

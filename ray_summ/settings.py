@@ -43,11 +43,14 @@ class Settings(BaseModel):
                 raise UserError(f"The setting {name} has no effect {condition}. Leave it out.")
 
 
-class MethodSettings(Settings):
-    max_words: int = Field(80, ge=1)
-    """The most words in a summary. Two Chinese or Japanese characters count as one."""
+class ReadsTexts(Settings):
     text_format: TextFormat = "auto"
     """How the texts are marked up. auto tells for each; plain leaves all markup in the text."""
+
+
+class MethodSettings(ReadsTexts):
+    max_words: int = Field(80, ge=1)
+    """The most words in a summary. Two Chinese or Japanese characters, or three Thai, are one."""
 
     def unused_with(self, network: Mapping[str, Any]) -> dict[str, str]:
         """As `unused`, for a trained method whose network has these settings."""

@@ -152,3 +152,41 @@ def test_an_option_without_its_value_is_refused(site, option):
 
 def test_a_value_may_start_with_a_dash(site):
     assert summarize(site, "--method=mmr", "--query", "-5 degrees").exit_code == 0
+
+
+def piped(data, *options):
+    command = [sys.executable, ROOT / "jobs/summarize.py", "--input=-", "--method=lead", *options]
+    return subprocess.run(command, input=data, capture_output=True)
+
+
+def test_one_text_from_standard_input_gives_its_summary_and_nothing_else():
+    result = piped("\ufeff<p>The caf&eacute; shut. It cost £5.</p>\r\n".encode(), "--max-words=4")
+    assert (result.returncode, result.stdout.decode()) == (0, "The café shut.\n")
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "status", "cause"),
+    [
+        (b"", [], 7, "empty"),
+        (b"%PDF-1.7 \xff\xfe", [], 2, "not UTF-8"),
+        (b"It rained.", ["--output=out"], 2, "takes no --output"),
+    ],
+)
+def test_standard_input_that_has_no_summary_prints_none(data, options, status, cause):
+    result = piped(data, *options)
+    assert (result.returncode, result.stdout) == (status, b"")
+    assert cause in result.stderr.decode()
+
+
+def test_any_other_input_needs_an_output(site):
+    result = invoke("summarize", "--input", site.input.uri)
+    assert result.exit_code == 2
+    assert "--output" in result.stderr
+
+
+def test_the_text_format_reaches_the_summaries_and_their_baseline(site):
+    site.fill([{"text": "<p>The tank leaked.</p>", "reference": "The tank leaked."}])
+    assert "lead-3 scores 100.0" in summarize(site).stdout
+    assert site.pairs()[0][1] == "The tank leaked."
+    assert "lead-3 scores 100.0" not in summarize(site, "--text-format=plain").stdout
+    assert site.pairs()[0][1] == "<p>The tank leaked.</p>"

@@ -8,10 +8,10 @@ import regex
 from ray_summ.summary import Summary, tidy_line
 from ray_summ.text import Budget, Documents, count_words
 from ray_summ.text.alignment import longest_runs
-from ray_summ.text.characters import CJK_SCRIPTS
+from ray_summ.text.characters import UNSPACED_SCRIPTS
 from ray_summ.text.documents import Span
+from ray_summ.text.punctuation import CLOSERS, STOPS
 from ray_summ.text.quotations import QUOTES
-from ray_summ.text.sentences import CLOSERS, STOPS
 from ray_summ.text.stop_words import STOP_WORDS
 from ray_summ.text.tokens import TOUCHING
 
@@ -20,8 +20,8 @@ _PARTNERS = _BRACKETS | {"“": "”", "‘": "’", "«": "»", "„": "“", "
 _PAUSES = STOPS | set(",;:，；：、")
 _TOUCH_LEFT = _PAUSES | {"%", "-", "/", "n't"}
 _TOUCH_RIGHT = set("$£€-/#@")
-# Chinese and Japanese, with their punctuation and full-width forms.
-_UNSPACED = regex.compile(rf"[{CJK_SCRIPTS}ー\u3000-\u303f\uff00-\uff65]")
+# With Chinese and Japanese punctuation and full-width forms.
+_UNSPACED = regex.compile(rf"[{UNSPACED_SCRIPTS}\u3000-\u303f\uff00-\uff65]")
 _OPENING_MARKS = regex.compile(r"[^\p{L}\p{N}]*(?=.)", regex.DOTALL)
 
 

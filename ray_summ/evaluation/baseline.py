@@ -2,7 +2,11 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from ray_summ.text import parse
+from ray_summ.text.punctuation import CLOSERS, STOPS
+from ray_summ.text.tokens import NEW_LINE
 
 _FIRST_REACH = 900
 _BATCH_CHARACTERS = 500_000
@@ -18,10 +22,13 @@ def lead3(texts: Iterable[str | None]) -> list[str]:
         batch, pending = pending, []
         for rows in (batch[at : at + size] for at in range(0, len(batch), size)):
             documents = parse([sources[row][:reach] for row in rows])
+            ended = documents.among(STOPS | CLOSERS) | np.roll(documents.gaps >= NEW_LINE, -1)
+            whole = ended[documents.sentence_tokens[1:] - 1]
             for index, row in enumerate(rows):
                 text, sentences = sources[row], documents.sentences_of(index)
-                # Where the third sentence ends can depend on all of the fourth.
-                if len(sentences) < 5 and len(text) > reach:
+                # Where the third sentence ends can depend on all of the fourth, and a sentence
+                # that was cut off looks unpunctuated.
+                if (len(sentences) < 5 or not whole[sentences[:3]].all()) and len(text) > reach:
                     pending.append(row)
                     continue
                 spans = map(documents.sentence_span, sentences[:3])

@@ -1,6 +1,7 @@
 """The words that ROUGE counts: rouge-score's for English, and whole words for other languages.
 
-rouge-score keeps only a-z and 0-9, so that "café" is "caf" and Russian is nothing at all.
+rouge-score keeps only a-z and 0-9, so that "café" is "caf" and Russian is nothing at all. Here a
+ligature such as "ﬁ" is its letters in English too.
 """
 
 import unicodedata
@@ -16,14 +17,15 @@ import regex
 from ray_summ.arrays import Ints, bounds_of
 from ray_summ.evaluation.porter import porter
 from ray_summ.text import parse, stems
-from ray_summ.text.characters import CJK_SCRIPTS, HAS_LATIN, SOUTHEAST_ASIAN_SCRIPTS
-from ray_summ.text.language import PROBABLY, is_english
+from ray_summ.text.characters import HAS_LATIN, UNSPACED_SCRIPTS
+from ray_summ.text.language import ENGLISH, language_of
+from ray_summ.text.markup.mending import LIGATURES
 
 _KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n"
 _BLANK_THE_REST = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
-_UNSPACED = f"[{CJK_SCRIPTS}{SOUTHEAST_ASIAN_SCRIPTS}]"
+_UNSPACED = f"[{UNSPACED_SCRIPTS}]"
 _WORD = regex.compile(rf"(?V1)[{_LETTER}--{_UNSPACED}]+|[{_LETTER}&&{_UNSPACED}]\p{{M}}*")
 _BEYOND_ASCII = regex.compile(rf"(?V1)[{_LETTER}--\p{{ASCII}}]")
 
@@ -77,6 +79,7 @@ def with_line_breaks(texts: Sequence[str]) -> list[str]:
 
 def _sentences(text: str, english: bool) -> list[list[str]]:
     if english:
+        text = text if text.isascii() else text.translate(LIGATURES)
         plain = text.lower().encode("ascii", "replace").translate(_BLANK_THE_REST).decode()
         return list(filter(None, map(str.split, plain.split("\n"))))
     return list(filter(None, map(_WORD.findall, _fold(text).split("\n"))))
@@ -92,7 +95,18 @@ def _takes_english_rule(summary: str, reference: str) -> bool:
     pair = f"{summary}\n{reference}"
     if pair.isascii() or not _BEYOND_ASCII.search(pair):
         return True
-    return is_english(_WORD.findall(pair), PROBABLY)
+    return (
+        language_of(_without_names(_WORD.findall(unicodedata.normalize("NFKC", pair)))) == ENGLISH
+    )
+
+
+def _without_names(words: list[str]) -> list[str]:
+    """In lower case. An accent in a capitalised word says nothing: it is often a name."""
+    foreign_names = (
+        word.istitle() and not word.isascii() and HAS_LATIN.search(word) for word in words
+    )
+    kept = [word for word, name in zip(words, foreign_names, strict=True) if not name]
+    return [word.lower() for word in kept or words if not word.isdecimal()] or words
 
 
 @lru_cache(maxsize=1 << 17)

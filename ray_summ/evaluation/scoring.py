@@ -22,7 +22,7 @@ MAIN_METRICS = ("rouge1", "rouge2", "rougeLsum")
 """The three that papers report."""
 PRECISION, RECALL, F = range(3)
 
-SIGNATURE = "rouge:1|stem:porter+snowball|references:best-f|lsum:lines-or-sentences"
+SIGNATURE = "rouge:2|stem:porter+snowball|references:best-f|lsum:lines-or-sentences"
 """Scores compare only under one signature. Its number rises whenever a score would change."""
 
 MAX_CHARACTER_PRODUCT = 10**12

@@ -127,7 +127,7 @@ def _compressions(
     """The token ranges that each compression keeps, and whether it lost a trailing clause."""
     size = len(sentence.tokens)
     yield [(start, size)], False
-    if not shorten or size > _LONGEST_TO_CUT:
+    if not shorten or size > _LONGEST_TO_CUT or sentence.stop == size:
         return
     cuts = find_cuts(sentence, start)
     if cuts.asides:

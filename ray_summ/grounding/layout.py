@@ -6,7 +6,7 @@ from ray_summ.arrays import Bools, Ints, owners, padded, sums
 from ray_summ.text import Documents, english
 from ray_summ.text.characters import DIGIT
 from ray_summ.text.markup import Kind
-from ray_summ.text.sentences import BULLETS, CLOSERS, STOPS
+from ray_summ.text.punctuation import BULLETS, CLOSERS, STOPS, decorations
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING
 
 _MOST_HEADINGS = 6
@@ -26,7 +26,7 @@ class Layout:
         self.questions = asks & (self.stops < ends)
         self.bylines = _bylines(documents)
         self.opens_line, self.ends_line = gaps[firsts] >= NEW_LINE, gaps[ends] >= NEW_LINE
-        unstated = self.bylines | self.questions | (self.stops == ends)
+        unstated = self.bylines | self.questions | ((self.stops == ends) & ~documents.passages)
         self.headings = self.opens_line & self.ends_line & unstated
         self.headings |= documents.block_kinds == Kind.HEADING
 
@@ -50,7 +50,9 @@ class Layout:
 def _stops(documents: Documents) -> Ints:
     firsts, ends = documents.sentence_tokens[:-1], documents.sentence_tokens[1:]
     index = np.arange(len(documents.ids))
-    last = np.maximum.accumulate(index * ~documents.among(CLOSERS))[ends - 1]
+    last = np.maximum.accumulate(index * ~(documents.among(CLOSERS) | decorations(documents)))[
+        ends - 1
+    ]
     return np.where(documents.among(STOPS)[last] & (last > firsts), last, ends)
 
 

@@ -25,8 +25,9 @@ _DISFLUENCIES = words("uh um erm hmm inaudible crosstalk {")
 def usable(documents: Documents, ngrams: Ngrams, layout: Layout, budget: Budget) -> Bools:
     """The sentences that can stand in a summary: statements, outside anyone's longer quotation."""
     stops = layout.stops
-    stated = (stops < documents.sentence_tokens[1:]) & ~layout.questions
-    stated &= ~documents.among({"…"}).take(stops, mode="clip")
+    stopped = stops < documents.sentence_tokens[1:]
+    stated = (stopped | documents.passages) & ~layout.questions
+    stated &= ~(stopped & documents.among({"…"}).take(stops, mode="clip"))
     stated &= ~documents.among({":", ";", ","})[stops - 1]
     unquoted = documents.statement_sums(ngrams.scored & ~documents.in_quotes)
     return (

@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from ray_summ.grounding.legal_cuts import GUARDS, cut_points
 from ray_summ.text import english
-from ray_summ.text.sentences import BULLETS
+from ray_summ.text.punctuation import BULLETS
 from ray_summ.text.tokens import words
 
 Range = tuple[int, int]

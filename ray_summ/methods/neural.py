@@ -19,7 +19,6 @@ from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary
 from ray_summ.system.memory import release_memory, reserved_heap
 from ray_summ.text import Documents
-from ray_summ.text.characters import IDEOGRAPH, LETTER
 from ray_summ.text.language import is_readable
 from ray_summ.training.objectives.base import Objective
 
@@ -104,7 +103,7 @@ class NeuralSummarizer(Summarizer[S], Generic[S, M]):
 
     def readable(self, documents: Documents) -> list[bool]:
         """Whether the model knows enough of each text's words."""
-        words = (documents.kinds == LETTER) | (documents.kinds == IDEOGRAPH)
+        words = documents.words()
         known = words & (self.model.vocabulary.encode(documents) != UNKNOWN)
         bounds = documents.text_tokens
         return is_readable(sums(known, bounds), sums(words, bounds), _KNOWN_WORD_SHARE).tolist()

@@ -9,12 +9,13 @@ from tqdm import tqdm
 from ray_summ.errors import UserError
 from ray_summ.evaluation import Trial, comparison_table
 from ray_summ.methods import METHODS, MethodConfig, configure
-from ray_summ.pipeline.columns import Columns, Failures, Rows, strings
+from ray_summ.pipeline.columns import Columns, Failures, Rows
 from ray_summ.pipeline.console import list_failures
 from ray_summ.pipeline.inference import check_takes_query, summarize_batch
 from ray_summ.pipeline.options import Comparison
 from ray_summ.storage.inputs import list_inputs, split_all
 from ray_summ.system.memory import tune_memory
+from ray_summ.text.markup import plain_text
 
 _PIECE_BYTES = 1 << 20
 _LEAST_BYTES = 64 << 20
@@ -33,7 +34,8 @@ def compare(choices: Comparison) -> str:
     )
     tune_memory()  # The speeds are to be those of a job.
     trials = [_trial(chosen, rows) for chosen in tqdm(configs, disable=None, leave=False)]
-    table = comparison_table(trials, strings(rows["text"]), rows["reference"], corpus_rows)
+    texts = [plain_text(text, choices.text_format) for text in rows["text"]]
+    table = comparison_table(trials, texts, rows["reference"], corpus_rows)
     return f"{table}\n\n{list_failures(failures)}" if failures else table
 
 

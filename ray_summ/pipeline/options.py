@@ -6,19 +6,16 @@ from pydantic import Field
 
 from ray_summ.errors import UserError
 from ray_summ.methods import DEFAULT_METHOD
-from ray_summ.settings import Settings
-from ray_summ.text.markup import TextFormat
+from ray_summ.settings import ReadsTexts
 
 
-class Corpus(Settings):
+class Corpus(ReadsTexts):
     input: str
-    """A file, folder or quoted glob, local or s3://: Parquet, JSON Lines, CSV or text."""
+    """A file, folder or quoted glob, local or s3://, of tables or of documents."""
     text_column: str | None = None
     """The column of texts.  [default: text]"""
     reference_column: str | None = None
     """The column with a reference summary, or a list of them.  [default: reference]"""
-    text_format: TextFormat = "auto"
-    """How the texts are marked up. auto tells for each; plain leaves all markup in the text."""
 
 
 class Job(Corpus):
@@ -68,6 +65,10 @@ class MethodChoices(Corpus):
 
 
 class SummarizeJob(MethodChoices, Job):
+    input: str
+    """A file, folder or quoted glob, local or s3://, of tables or of documents; - for one text."""
+    output: str = ""
+    """A folder, local or s3://: new, empty or this job's own.  [required unless --input -]"""
     method: str = DEFAULT_METHOD
     """How to summarize; `ray-summ methods` lists the choices. Your own is package.module:Class."""
     group_column: str | None = None

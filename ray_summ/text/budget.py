@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 
 from ray_summ.arrays import Bools, Floats, Ints, bounds_of, sums
-from ray_summ.text.characters import IDEOGRAPH, classify, code_points
+from ray_summ.text.characters import FIRST_CJK, IDEOGRAPH, classify, code_points
 from ray_summ.text.tokens import TOUCHING, Tokens, tokenize
 
 Counts: TypeAlias = Any
@@ -17,15 +17,18 @@ Counts: TypeAlias = Any
 
 # With no more room than this, as a share of the limit and in words, a summary is nearly full.
 _SLACK_SHARE, _SLACK_WORDS = 0.3, 24
+# Letters in a word. ICU's dictionaries find 3.0 in both Thai and Khmer, without the marks on them.
+_CJK_WORD, _SOUTHEAST_ASIAN_WORD = 2, 3
 
 
 def word_starts(tokens: Tokens) -> Bools:
-    """The tokens that start a word: each one after a space, and every second ideograph."""
+    """The tokens that start a word: each one after a space, and more in scripts that have none."""
     starts, ideographs = tokens.gaps > TOUCHING, tokens.kinds == IDEOGRAPH
     if ideographs.any():
         index = np.arange(len(starts))
         run_starts = ideographs & (starts | ~np.roll(ideographs, 1))
-        starts |= ideographs & ((index - np.maximum.accumulate(index * run_starts)) % 2 == 0)
+        size = np.where(tokens.characters < FIRST_CJK, _SOUTHEAST_ASIAN_WORD, _CJK_WORD)
+        starts |= ideographs & ((index - np.maximum.accumulate(index * run_starts)) % size == 0)
     return starts
 
 

@@ -8,17 +8,21 @@ import regex
 
 from ray_summ.arrays import Ints
 
-UNSEEN, SPACE, LINE_BREAK, SYMBOL, IDEOGRAPH, LETTER, DIGIT = range(7)
+UNSEEN, SPACE, LINE_BREAK, SYMBOL, IDEOGRAPH, LETTER, DIGIT, MARK = range(8)
 
 _LINE_BREAKS = "\n\v\f\x85\u2028\u2029"
 _FOLDS = dict.fromkeys("‘’‚‛`´ʼ", "'") | dict.fromkeys("“”„«»「」『』", '"') | {"–": "—", "―": "—"}
 
-# Scripts that put no space between words. The tokenizer makes each character an IDEOGRAPH in
-# those whose Unicode names start so.
-_UNSPACED_SCRIPTS = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH", "HIRAGANA", "KATAKANA")
-# For character classes of the `regex` module. Only ROUGE splits the second group by character.
-CJK_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}"
-SOUTHEAST_ASIAN_SCRIPTS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Scripts that put no space between words, for character classes of the `regex` module. Each of
+# their letters is an IDEOGRAPH, which is a token together with the MARKs after it.
+CJK_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+SOUTHEAST_ASIAN_SCRIPTS = r"\p{Line_Break=Complex_Context}\p{Tibetan}"
+UNSPACED_SCRIPTS = CJK_SCRIPTS + SOUTHEAST_ASIAN_SCRIPTS
+FIRST_CJK = 0x2E80
+"""The code points of the Southeast Asian scripts lie below this."""
+_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
+# What only joins or colours an emoji is part of no word.
+_EMOJI_PART = regex.compile(r"[\p{Variation_Selector}\p{Enclosing_Mark}]")
 HAS_LATIN = regex.compile(r"\p{Latin}")
 
 # Filled as characters are met: all of Unicode would take a second at every start.
@@ -52,9 +56,9 @@ def _kind(character: str) -> int:
         return LINE_BREAK if character in _LINE_BREAKS else SPACE
     if character.isdecimal():
         return DIGIT
-    if character in _FOLDS:
+    category = unicodedata.category(character)[0]
+    if character in _FOLDS or category not in "LM" or _EMOJI_PART.match(character):
         return SYMBOL
-    if unicodedata.category(character)[0] in "LM" or character == "\N{SOFT HYPHEN}":
-        unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
-        return IDEOGRAPH if unspaced else LETTER
-    return SYMBOL
+    if _UNSPACED.match(character):
+        return IDEOGRAPH if category == "L" else MARK
+    return LETTER

@@ -1,23 +1,26 @@
 """A batch of texts with their tokens, sentences and word counts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ray_summ.arrays import Bools, Ints, bounds_of, sums
+from ray_summ.arrays import Bools, Ints, bounds_of, ranges, sums
 from ray_summ.text.budget import word_starts
 from ray_summ.text.markup import Kind, Prose
 from ray_summ.text.markup.runs import Span
-from ray_summ.text.sentences import split
+from ray_summ.text.sentences import Sentences, split
 from ray_summ.text.speakers import find_speakers
 from ray_summ.text.tokens import NEW_PARAGRAPH, Tokens, tokenize
 
+_BY_TOKEN = ("ids", "starts", "ends", "kinds", "characters", "gaps", "capital", "in_quotes")
+_BY_SENTENCE = ("block_kinds", "ends_quoted", "quoted", "passages")
+
 
 @dataclass(frozen=True)
-class Documents(Tokens):
+class Documents(Tokens, Sentences):
     """Sentences, like tokens, are numbered through the whole batch.
 
     A "line" is a sentence as a summary shows it: after its speaker's label, if it has one.
@@ -27,16 +30,8 @@ class Documents(Tokens):
     """(texts,) each text with its blocks."""
     block_kinds: Ints
     """(sentences,) the `Kind` of each one's block; PARAGRAPH all through a plain text."""
-    sentence_tokens: Ints
-    """(sentences + 1,) bounds: the tokens of each sentence."""
     text_sentences: Ints
     """(texts + 1,) bounds: the sentences of each text."""
-    in_quotes: Bools
-    """Whether the token lies in a quotation or is one of its marks."""
-    ends_quoted: Bools
-    """(sentences,) whether the sentence leaves a quotation open."""
-    quoted: Bools
-    """(sentences,) whether the sentence starts or ends inside a quotation."""
 
     @cached_property
     def word_starts(self) -> Bools:
@@ -89,7 +84,24 @@ class Documents(Tokens):
         return spans
 
     def subset(self, rows: Iterable[int]) -> "Documents":
-        return parse([self.prose[row] for row in rows])
+        """Those texts, as `parse` would give them but for unused `forms`."""
+        chosen = np.fromiter(rows, np.int64)
+        token_counts, counts = (
+            np.diff(self.text_tokens)[chosen],
+            np.diff(self.text_sentences)[chosen],
+        )
+        tokens = ranges(self.text_tokens[chosen], token_counts)
+        sentences = ranges(self.text_sentences[chosen], counts)
+        return replace(
+            self,
+            **{name: getattr(self, name)[tokens] for name in _BY_TOKEN},
+            **{name: getattr(self, name)[sentences] for name in _BY_SENTENCE},
+            texts=[self.texts[row] for row in chosen.tolist()],
+            prose=[self.prose[row] for row in chosen.tolist()],
+            text_tokens=bounds_of(token_counts),
+            text_sentences=bounds_of(counts),
+            sentence_tokens=bounds_of(np.diff(self.sentence_tokens)[sentences]),
+        )
 
     def sentences_of(self, text: int) -> range:
         return range(self.text_sentences[text], self.text_sentences[text + 1])
@@ -110,16 +122,13 @@ def parse(texts: Sequence[str | Prose]) -> Documents:
     prose = [text if isinstance(text, Prose) else Prose(text) for text in texts]
     tokens = tokenize([each.text for each in prose])
     kinds = _block_kinds(prose, tokens)
-    bounds, in_quotes, ends_quoted, quoted = split(tokens, kinds == Kind.QUOTATION)
+    sentences = split(tokens, kinds)
     return Documents(
         **vars(tokens),
+        **vars(sentences),
         prose=prose,
-        block_kinds=kinds[bounds[:-1]],
-        sentence_tokens=bounds,
-        text_sentences=np.searchsorted(bounds, tokens.text_tokens),
-        in_quotes=in_quotes,
-        ends_quoted=ends_quoted,
-        quoted=quoted,
+        block_kinds=kinds[sentences.sentence_tokens[:-1]],
+        text_sentences=np.searchsorted(sentences.sentence_tokens, tokens.text_tokens),
     )
 
 

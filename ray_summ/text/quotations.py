@@ -51,13 +51,14 @@ def find_quotations(
         if unclosed := pending.pop(mark, None):
             inside[unclosed.start : min(at, unclosed.if_unclosed)] = True
 
-    for at, limit, end, far_end in np.stack([marks, limits, sentence_ends, far_ends], 1).tolist():
-        mark = tokens.forms[tokens.ids[at]]
+    free = gaps[marks] > TOUCHING, gaps[marks + 1] > TOUCHING
+    columns = marks, tokens.ids[marks], limits, sentence_ends, far_ends, *free
+    for at, form, limit, end, far_end, free_before, free_after in np.stack(columns, 1).tolist():
+        mark = tokens.forms[form]
         if mark in pending and pending[mark].limit <= at:
             give_up(mark, at)
-        free_before, free_after = gaps[at] > TOUCHING, gaps[at + 1] > TOUCHING
         if free_before != free_after:
-            opening = free_before and not _is_elision(tokens, at, limit)
+            opening = free_before and not (mark == "'" and _is_elision(tokens, at, limit))
         elif tokens.characters[at] in _OPENS:
             opening = _OPENS[tokens.characters[at]]
         elif free_before:
@@ -97,4 +98,4 @@ def _is_elision(tokens: Tokens, at: int, limit: int) -> bool:
     mark, *following = tokens.forms_between(at, min(at + 8, limit))
     decade = following[1:2] == ["s"] and following[0].isdecimal()
     elided = not _ELIDED.isdisjoint(following[:1]) and mark not in following
-    return mark == "'" and (decade or elided)
+    return decade or elided

@@ -1,162 +1,169 @@
-"""Sentence boundaries in raw or tokenised text, and which sentences lie in a longer quotation."""
+"""Sentence boundaries in raw or tokenised text, and which sentences lie in a longer quotation.
+
+A "stop" is any mark that can end a sentence. `full_stops` finds those that do not, `lines` reads
+the line breaks, and `passages` cuts what has neither.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+import regex
 
-from ray_summ.arrays import Bools, Ints, owners, sums
+from ray_summ.arrays import Bools, Ints, next_marked, owners, sums
 from ray_summ.text.characters import DIGIT, IDEOGRAPH, LETTER
-from ray_summ.text.line_labels import NEW_TURN, find_labels
+from ray_summ.text.full_stops import inner_stops
+from ray_summ.text.lines import Lines, list_numbers
+from ray_summ.text.markup import Kind
+from ray_summ.text.passages import cut_passages
+from ray_summ.text.punctuation import CLOSERS, STOPS, decorations
 from ray_summ.text.quotations import QUOTES, find_quotations
-from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
+from ray_summ.text.stop_words import STOP_WORDS
+from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, SPACED, TOUCHING, Tokens
 
-_UNSPACED_STOPS = words("。 ！ ？ ｡ ．")
-# A "stop" is any mark that can end a sentence.
-STOPS = words(". ! ? … । ؟ ։") | _UNSPACED_STOPS
-CLOSERS = QUOTES | words(") ] ） 》")
-BULLETS = words("- — • * ·")
-
-# A full stop after one of these never ends a sentence.
-_TITLES = words(
-    "mr mrs ms messrs dr prof rev fr hon st mt ft gen col lt maj sgt capt cpl cmdr adm brig pvt "
-    "pfc spc det insp supt gov sen sens rep reps pres atty vs v cf viz approx "
-    "ул им проф акад тов св"
-)
-# After one of these, or an initial, it does so only before a usual first word.
-_ABBREVIATIONS = words(
-    "inc corp co ltd bros plc jr sr ph etc al dept univ ave blvd rd calif fla "
-    "др пр руб коп тыс млн млрд стр рис см"
-)
-# After one of these it does so unless a number follows.
-_BEFORE_NUMBERS = words(
-    "no nos fig figs eq eqs sec vol pp ch art ref tab jan feb mar apr jun jul aug sep sept oct "
-    "nov dec cir"
-)
-_YEARS = words("г гг")
-_FIRST_WORDS = words(
-    "the a an he she it they we i you his her its their our this that these those there but and "
-    "however in on at as if when while after for so yet mr mrs ms "
-    "он она оно они это в на но по при однако"
-)
-# A line that ends on one of these goes on in the next.
-_LINKS = words(", - the a an of to in on at by for with from and or that")
-# Lines of wrapped text are at least this long, in characters, and at most twice that.
-_WRAP_WIDTH = 55
-# They may be as short as this in a paragraph that is seen to break in mid-sentence.
-_NARROW_WRAP_WIDTH = 25
+_HIRAGANA = (0x3041, 0x3096)
+# On each side of a stop that has lost its space. Neither is part of a path or of code.
+_LAST_WORD = regex.compile(r"""(?r)(?<![^\s"“‘(])[\p{L}\p{N}$£€][\p{L}\p{N},'’%-]+["”’)]?$""")
+_FIRST_WORD = regex.compile(r"""\p{Lu}[\p{Ll}'’-]*[,.!?]?(?:\s|$)""")
 
 
-def split(tokens: Tokens, set_off: Bools) -> tuple[Ints, Bools, Bools, Bools]:
-    """Gives `sentence_tokens`, `in_quotes`, `ends_quoted` and `quoted`, as in `Documents`."""
+@dataclass(frozen=True)
+class Sentences:
+    sentence_tokens: Ints
+    """(sentences + 1,) bounds: the tokens of each sentence."""
+    in_quotes: Bools
+    """Whether the token lies in a quotation or is one of its marks."""
+    ends_quoted: Bools
+    """(sentences,) whether the sentence leaves a quotation open."""
+    quoted: Bools
+    """(sentences,) whether the sentence starts or ends inside a quotation."""
+    passages: Bools
+    """(sentences,) whether it was cut from unpunctuated text, and both its ends are likely."""
+
+
+def split(tokens: Tokens, block_kinds: Ints) -> Sentences:
+    """`block_kinds` has each token's. A blank line that is a wrap becomes NEW_LINE in `gaps`."""
     if not len(tokens.ids):
-        none = np.zeros(0, bool)
-        return np.zeros(1, np.int64), none, none, none
+        return Sentences(np.zeros(1, np.int64), *np.zeros((4, 0), bool))
     # Padded, so that every token has a next one.
     gaps = np.append(tokens.gaps, NEW_PARAGRAPH)
-    cased = tokens.cased()
-    lower = np.zeros(len(gaps), bool)
-    lower[:-1] = tokens.where(str.islower) & ~tokens.capital
+    lower = np.append(tokens.where(str.islower) & ~tokens.capital, False)
+    small = lower & np.append(tokens.cased(), False)
     stops = tokens.among(STOPS)
-    small = lower & np.append(cased, False)
-    ends = _sentence_stops(tokens, stops, gaps, small)
-    labelled = _labelled_lines(tokens, gaps)
-    opens, closes, inside = find_quotations(tokens, ends, gaps, labelled)
+    ends = _sentence_stops(tokens, stops, gaps)
+    items, item_marks = list_numbers(tokens, gaps, ends)
+    ends[item_marks] = False
+    small &= np.append(_capitalises(tokens, ends, gaps, small), False)
 
-    # A sentence keeps the closing marks that follow its stop.
-    closers = tokens.among(CLOSERS - QUOTES) | closes | (stops & (tokens.gaps == TOUCHING))
-    closers |= tokens.among(QUOTES) & ~opens & (tokens.gaps == TOUCHING)
-    closers = np.append(closers & (tokens.gaps < NEW_LINE), False)
-    others = np.flatnonzero(~closers)
-    at = np.flatnonzero(ends)
-    after = others[np.searchsorted(others, at + 1)]
-    unspaced = tokens.among(_UNSPACED_STOPS)[at] | _beside_ideograph(tokens, at)
-    # '"Why?" she asked' goes on, and so do "example.com" and '"Why?", she asked'.
-    dashed = np.append(tokens.among({"—"}) & (gaps[1:] < NEW_LINE), False)[after]
-    goes_on = lower[after + dashed] & cased[at] & (gaps[at] == TOUCHING)
-    goes_on |= np.append(tokens.among({",", ";", ":"}), False)[after]
-    begins = _line_starts(tokens, gaps, lower, small, labelled)
-    begins[after[unspaced | ((gaps[after] > TOUCHING) & ~goes_on)]] = True
+    lines = Lines(tokens, gaps, lower)
+    wraps = lines.blank_wraps(small)
+    wraps = wraps[np.maximum(block_kinds[wraps - 1], block_kinds[wraps]) == Kind.PARAGRAPH]
+    gaps[wraps] = tokens.gaps[wraps] = NEW_LINE
+    opens, closes, inside = find_quotations(tokens, ends, gaps, lines.labelled)
+    inside |= block_kinds == Kind.QUOTATION
 
-    bounds = np.flatnonzero(begins)
+    begins = lines.sentence_starts(small)
+    begins[_after_stops(tokens, stops, ends, gaps, small, (opens, closes, inside))] = True
+    begins[
+        items[(gaps[items] >= NEW_LINE) | (stops[items - 1] & tokens.capital[item_marks + 1])]
+    ] = True
+    bounds, passages = cut_passages(tokens, np.flatnonzero(begins), ends)
     first, last = bounds[:-1], bounds[1:] - 1
-    inside |= set_off
     ends_quoted = inside[last] & ~closes[last]
-    return bounds, inside, ends_quoted, ends_quoted | (inside[first] & ~opens[first])
+    return Sentences(
+        bounds, inside, ends_quoted, ends_quoted | (inside[first] & ~opens[first]), passages
+    )
 
 
-def _beside_ideograph(tokens: Tokens, at: Ints) -> Bools:
-    following = tokens.kinds.take(at + 1, mode="clip")
-    preceding = (tokens.kinds[at - 1] == IDEOGRAPH) & (tokens.gaps[at] < NEW_LINE)
-    return preceding | (following == IDEOGRAPH)
-
-
-def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints, lower: Bools) -> Bools:
-    """The stops, less those of abbreviations, list numbers and mid-sentence ellipses."""
-    at = np.flatnonzero(stops)
+def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints) -> Bools:
+    """The stops, less those of abbreviations, of a line's number and of mid-sentence ellipses."""
     ends = stops.copy()
-    forms, ids = tokens.forms, tokens.ids
-    shortened = (tokens.ends - tokens.starts)[at - 1] <= 6
-    for stop in at[(gaps[at] == TOUCHING) & shortened].tolist():
-        if forms[ids[stop]] != ".":
-            continue
-        word, following = forms[ids[stop - 1]], min(stop + 1, len(ids) - 1)
-        if word in _TITLES:
-            ends[stop] = False
-        elif word in _BEFORE_NUMBERS:
-            ends[stop] = tokens.kinds[following] != DIGIT
-        elif word.isdecimal():
-            ends[stop] = gaps[stop - 1] < NEW_LINE
-        elif word in _YEARS and tokens.kinds[stop - 2] == DIGIT and gaps[stop - 1] < NEW_LINE:
-            ends[stop] = not stops[min(following + 1, len(ids) - 1)]
-        elif word in _ABBREVIATIONS or _is_initial(tokens, stop - 1):
-            ends[stop] = (
-                tokens.capital[following]
-                and forms[ids[following]] in _FIRST_WORDS
-                and not stops[min(following + 1, len(ids) - 1)]
-            ) or (forms[ids[following]] in QUOTES and gaps[stop] != gaps[following] < NEW_LINE)
-    ellipses = at[tokens.among({"…"})[at]]
-    ends[ellipses] = tokens.capital.take(ellipses + 1, mode="clip") & ~lower[ellipses + 1]
+    ends[inner_stops(tokens, gaps)] = False
+    dots = np.flatnonzero(tokens.among({"."}))
+    numbered = (tokens.kinds[dots - 1] == DIGIT) & (gaps[dots - 1] >= NEW_LINE)
+    ends[dots[numbered & (gaps[dots] == TOUCHING)]] = False
+    triples = dots[:-2][(dots[2:] - dots[:-2] == 2) & (gaps[dots[2:]] == SPACED)]  # ". . ."
+    ellipses = np.concatenate([np.flatnonzero(tokens.among({"…"})), triples + 2])
+    ends[ellipses] = np.append(tokens.capital, False)[ellipses + 1] & (
+        gaps[ellipses + 1] < NEW_PARAGRAPH
+    )
+    ends[triples] = ends[triples + 1] = False
     return ends
 
 
-def _is_initial(tokens: Tokens, at: int) -> bool:
-    """A single letter, but not the unit of "£5m"."""
-    single = tokens.kinds[at] == LETTER and tokens.ends[at] - tokens.starts[at] == 1
-    unit = tokens.gaps[at] == TOUCHING and tokens.kinds[at - 1] == DIGIT
-    pronoun = tokens.forms[tokens.ids[at]] == "я" and not tokens.capital[at]
-    return bool(single and not unit and not pronoun)
+def _capitalises(tokens: Tokens, ends: Bools, gaps: Ints, small: Bools) -> Bools:
+    """The tokens of the texts whose writer opens most sentences with a capital."""
+    at = np.flatnonzero(ends & (gaps[:-1] == TOUCHING) & (gaps[1:] == SPACED)) + 1
+    at = at[tokens.kinds[at - 2] == LETTER]
+    bounds = np.searchsorted(at, tokens.text_tokens)
+    careless = sums(small[at], bounds) > sums(tokens.capital[at], bounds) + 1
+    return ~careless[owners(tokens.text_tokens)]
 
 
-def _labelled_lines(tokens: Tokens, gaps: Ints) -> Bools:
-    """The first token of each line that opens on a short label, as a speaker's does."""
-    lines = np.flatnonzero(gaps >= NEW_LINE)
-    labelled = np.zeros(len(gaps), bool)
-    labelled[lines[:-1]] = find_labels(tokens, lines[:-1], lines[1:], NEW_TURN).found
-    return labelled
+def _after_stops(
+    tokens: Tokens,
+    stops: Bools,
+    ends: Bools,
+    gaps: Ints,
+    small: Bools,
+    quotations: tuple[Bools, Bools, Bools],
+) -> Ints:
+    """The tokens that open a sentence because another has ended at its stop."""
+    opens, closes, _ = quotations
+    touching = tokens.gaps == TOUCHING
+    # A sentence keeps the closing marks and the emoji that follow its stop.
+    trails = tokens.among(CLOSERS - QUOTES - {"*", "_"}) | closes | decorations(tokens)
+    trails |= (stops | (tokens.among(CLOSERS) & ~opens)) & touching
+    at = np.flatnonzero(ends)
+    after = next_marked(~trails | (tokens.gaps >= NEW_LINE), at + 1)
+
+    def followed_by(*forms: str) -> Bools:
+        return np.append(tokens.among(forms), False)[after]
+
+    # '"Why?" she asked' goes on, and so does '"Why?", she asked'.
+    dashed = followed_by("—") & (gaps.take(after + 1, mode="clip") < NEW_LINE)
+    goes_on = (small[after + dashed] & touching[at]) | followed_by(",", ";", ":")
+    spaced = (gaps[after] > TOUCHING) & ~goes_on
+    unspaced = _needs_no_space(tokens, at) & ~_in_japanese_quotation(tokens, at, after, quotations)
+    spaced &= unspaced | ~_needs_no_space(tokens, at)
+    return after[spaced | unspaced | _glued(tokens, at, after, gaps)]
 
 
-def _line_starts(tokens: Tokens, gaps: Ints, lower: Bools, small: Bools, labelled: Bools) -> Bools:
-    """Where a new line starts a sentence: after a heading or list item, not in wrapped text.
-
-    `small` marks the lower-case words of texts that have capitals.
-    """
-    begins = gaps == NEW_PARAGRAPH
-    lines = np.flatnonzero(gaps >= NEW_LINE)
-    widths = tokens.ends[lines[1:] - 1] - tokens.starts[lines[:-1]]
-    at = lines[1:]
-    wordy = np.append(tokens.kinds >= IDEOGRAPH, False)
-    speaker = labelled[at]
-    full = (widths >= _WRAP_WIDTH) & (widths <= 2 * _WRAP_WIDTH) & wordy[at] & ~speaker
-    cased = sums(tokens.capital, lines) > 0
-    wrapped = full | (lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)
-    marked = np.append(tokens.among(BULLETS | words("> | # +")), False)[at]
-    wrapped |= _reach_margin(widths, begins[lines], small[at]) & ~speaker & ~marked
-    begins[at[~wrapped]] = True
-    return begins
+def _needs_no_space(tokens: Tokens, at: Ints) -> Bools:
+    """The stops of other scripts, and any beside an ideograph."""
+    following = (tokens.kinds.take(at + 1, mode="clip") == IDEOGRAPH) & (
+        tokens.gaps.take(at + 1, mode="clip") < NEW_PARAGRAPH
+    )
+    preceding = (tokens.kinds[at - 1] == IDEOGRAPH) & (tokens.gaps[at] < NEW_LINE)
+    return preceding | following | ~tokens.among({".", "!", "?", "…"})[at]
 
 
-def _reach_margin(widths: Ints, opens_paragraph: Bools, next_is_small: Bools) -> Bools:
-    """The long lines of each paragraph in which a long line breaks before a lower-case word."""
-    bounds = np.flatnonzero(opens_paragraph)
-    paragraph = owners(bounds)
-    margin = np.maximum.reduceat(widths, bounds[:-1])[paragraph]
-    long = (3 * widths >= 2 * margin) & (margin >= _NARROW_WRAP_WIDTH) & (margin <= 2 * _WRAP_WIDTH)
-    return long & (sums(long & next_is_small & ~opens_paragraph[1:], bounds) > 0)[paragraph]
+def _in_japanese_quotation(
+    tokens: Tokens, at: Ints, after: Ints, quotations: tuple[Bools, Bools, Bools]
+) -> Bools:
+    """Stops between 「 and 」, unless they end the quotation and no particle goes on from it."""
+    opens, closes, inside = quotations
+    closing = next_marked(closes | opens | ~inside, at)
+    cornered = inside[at] & np.isin(
+        tokens.characters.take(closing, mode="clip"), list(map(ord, "」』"))
+    )
+    following = tokens.characters.take(after, mode="clip")
+    particle = (following >= _HIRAGANA[0]) & (following <= _HIRAGANA[1])
+    return cornered & ((closing >= after) | particle)
+
+
+def _glued(tokens: Tokens, at: Ints, after: Ints, gaps: Ints) -> Bools:
+    """Stops that have lost their space, as in "the bridge.Work starts", but not "torch.Tensor"."""
+    glued = (gaps[after] == TOUCHING) & tokens.capital.take(after, mode="clip")
+    if not glued.any():
+        return glued
+    for index in np.flatnonzero(glued).tolist():
+        text = tokens.texts[int(tokens.texts_at(at[index]))]
+        glued[index] = _lies_between_words(text, *tokens.starts[[at[index], after[index]]])
+    usual = tokens.among(STOP_WORDS).take(after, mode="clip") | ~tokens.among({"."})[at]
+    bounds = np.searchsorted(at, tokens.text_tokens)
+    habit = sums(glued, bounds) > np.maximum(sums(gaps[after] == SPACED, bounds), 1)
+    return glued & (usual | habit[owners(bounds)])
+
+
+def _lies_between_words(text: str, start: int, end: int) -> bool:
+    return bool(_LAST_WORD.search(text, max(start - 40, 0), start) and _FIRST_WORD.match(text, end))

@@ -7,6 +7,7 @@ Treebank-style tokenised text give the same tokens.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from ray_summ.text.characters import (
     IDEOGRAPH,
     LETTER,
     LINE_BREAK,
+    MARK,
     SYMBOL,
     classify,
     code_points,
@@ -24,8 +26,17 @@ from ray_summ.text.characters import (
 
 TOUCHING, SPACED, NEW_LINE, NEW_PARAGRAPH = range(4)
 
-_CLITICS = ("'s", "'d", "'m", "'re", "'ve", "'ll")
-_SPELLINGS = {"''": '"', "--": "—", "---": "—", "...": "…"}
+CLITICS = ("'s", "'d", "'m", "'re", "'ve", "'ll")
+_SPELLINGS = {"''": '"', "--": "—", "---": "—", "...": "…", "፡፡": "።"}
+# Marks that people type for a stop after the letters of one script: the mark, the script's first
+# and last code point, and the stop that it stands for.
+_TYPED_STOPS = (
+    (";", 0x0370, 0x03FF, "?"),
+    ("\N{GREEK QUESTION MARK}", 0x0370, 0x03FF, "?"),
+    (":", 0x0530, 0x058F, "։"),
+    (":", 0x1200, 0x137F, "።"),
+    ("|", 0x0900, 0x0B7F, "।"),
+)
 # Lies around every text, and is longer than any look-ahead below.
 _MARGIN = "\n" * 8
 
@@ -58,6 +69,10 @@ class Tokens:
     text_tokens: Ints
     """(texts + 1,) bounds."""
 
+    def words(self) -> Bools:
+        """The tokens of letters, as against numbers and symbols."""
+        return (self.kinds == LETTER) | (self.kinds == IDEOGRAPH)
+
     def small(self) -> Bools:
         """The words that lack a capital."""
         return (self.kinds == LETTER) & ~self.capital
@@ -75,6 +90,9 @@ class Tokens:
         """Tests each distinct form once, and gives the answer for every token."""
         return np.fromiter(map(test, self.forms), bool, len(self.forms))[self.ids]
 
+    def texts_at(self, tokens: Ints) -> Ints:
+        return np.searchsorted(self.text_tokens, tokens, "right") - 1
+
     def forms_between(self, first: int, last: int) -> list[str]:
         return [self.forms[index] for index in self.ids[first:last].tolist()]
 
@@ -82,6 +100,8 @@ class Tokens:
 def tokenize(texts: Sequence[str]) -> Tokens:
     codes = code_points(_MARGIN.join(["", *texts, ""]))
     kinds, folded = classify(codes)
+    if not all(map(str.isascii, texts)):
+        _fold_typed_stops(folded, np.flatnonzero(kinds == SYMBOL))
     joined = _continues_token(folded, kinds)
     visible = kinds >= SYMBOL
     starts = np.flatnonzero(visible & ~joined)
@@ -111,10 +131,19 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     )
 
 
+def _fold_typed_stops(characters: Ints, symbols: Ints) -> None:
+    marks = characters[symbols]
+    for mark, first, last, stop in _TYPED_STOPS:
+        at = symbols[marks == ord(mark)]
+        before = characters[at[:, None] - np.arange(1, 6)]
+        characters[at[((before >= first) & (before <= last)).sum(1) >= 3]] = ord(stop)
+
+
 def _continues_token(characters: Ints, kinds: Ints) -> Bools:
     """Whether each character belongs to the same token as the one before it."""
     joined = np.zeros(len(kinds), bool)
     joined[1:] = (kinds[1:] == kinds[:-1]) & (kinds[1:] > IDEOGRAPH)
+    joined[1:] |= (kinds[1:] == MARK) & (kinds[:-1] == IDEOGRAPH)
 
     symbols = np.flatnonzero(kinds == SYMBOL)
 
@@ -126,15 +155,15 @@ def _continues_token(characters: Ints, kinds: Ints) -> Bools:
             positions = positions[characters[positions + offset] == ord(letter)]
         return positions[kinds[positions + len(ending)] != LETTER]
 
-    for marks, kind in ((".,:", DIGIT), ("'", LETTER)):  # 1,200.50 and o'clock
+    for marks, kind in ((".,:．", DIGIT), ("'", LETTER)):  # 1,200.50 and o'clock
         inner = at(marks)
         inner = inner[(kinds[inner - 1] == kind) & (kinds[inner + 1] == kind)]
         joined[inner] = joined[inner + 1] = True
-    repeated = at("-.'")
+    repeated = at("-.'፡")
     joined[repeated[characters[repeated] == characters[repeated - 1]]] = True
 
     apostrophes = at("'")
-    for clitic in _CLITICS:
+    for clitic in CLITICS:
         found = word_ends(apostrophes, clitic)
         joined[found], joined[found + 1] = False, True
     joined[word_ends(apostrophes - 1, "n't")] = False
@@ -150,6 +179,6 @@ def _distinct(characters: Ints, lengths: Ints) -> tuple[dict[str, int], Ints]:
     spelled = b" \0\0\0".join(encoded.dictionary.to_pylist()).decode("utf-32-le", "surrogatepass")
     forms = spelled.split()
     ids = np.asarray(np.from_dlpack(encoded.indices), np.int32)
-    numbers: dict[str, int] = {}
-    renumbered = [numbers.setdefault(_SPELLINGS.get(form, form), len(numbers)) for form in forms]
-    return numbers, np.array(renumbered, np.int64)[ids]
+    spellings = list(map(_SPELLINGS.get, forms, forms))
+    numbers = dict(zip(dict.fromkeys(spellings), count()))
+    return numbers, np.fromiter(map(numbers.__getitem__, spellings), np.int64)[ids]

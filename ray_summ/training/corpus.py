@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from ray_summ.storage import inputs
+from ray_summ.text.markup import TextFormat, plain_text
 from ray_summ.training.examples import Example
 from ray_summ.training.objectives.base import Objective
 
@@ -28,6 +29,7 @@ class ExampleReader:
     reference_column: str
     characters: int
     """Texts and references are cut to this length."""
+    text_format: TextFormat = "auto"
 
     @property
     def columns(self) -> list[str]:
@@ -47,8 +49,10 @@ class ExampleReader:
                 [reference[:limit] for reference in references[row]],
                 {name: cells[row] for name, cells in side.items()},
             )
-            for row, text in enumerate(inputs.texts(table[self.text_column]))
-            if isinstance(text, str) and text.strip() and (references[row] or not needed)
+            for row, cell in enumerate(inputs.texts(table[self.text_column]))
+            if (text := plain_text(cell, self.text_format))
+            and text.strip()
+            and (references[row] or not needed)
         ]
         return list(self.objective.examples(rows)) if rows else []
 

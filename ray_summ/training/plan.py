@@ -63,7 +63,7 @@ class Plan:
         method.network_class.settings_class().parse(settings.model)
         method.parse_settings(settings.summarize)
         columns = job.text_column, job.reference_column
-        reader = ExampleReader(objective, *columns, settings.document_characters)
+        reader = ExampleReader(objective, *columns, settings.document_characters, job.text_format)
         training = _corpus(job.input, reader.columns)
         validation = _corpus(job.validation, reader.columns) if job.validation else None
         return cls(
@@ -110,8 +110,8 @@ class Plan:
         try:
             earlier = json.loads(self.output.read(RUN))
             earlier["settings"] = self._as_now(earlier["settings"])
-            # Version 0.3 did not record it, and may have had any.
-            earlier.setdefault("validation", self._record["validation"])
+            # Version 0.3 did not record these, and may have had any.
+            earlier = {key: self._record[key] for key in ("validation", "text_format")} | earlier
         except FileNotFoundError:
             raise UserError(
                 f"A worker cannot see the folder {self.output.uri}. On a cluster, train into one "
@@ -133,6 +133,7 @@ class Plan:
             "input": _sizes(self.training),
             "validation": self.validation and _sizes(self.validation),
             "columns": self.reader.columns,
+            "text_format": self.reader.text_format,
             "start": self.start and self.start.identity,
         }
 

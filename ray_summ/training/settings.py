@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ray_summ.settings import Settings
+from ray_summ.settings import ReadsTexts, Settings
 
 
 class TrainingSettings(Settings):
@@ -50,7 +50,7 @@ def as_config(*parts: Settings) -> dict[str, Any]:
     return {key: value for part in parts for key, value in part.model_dump(mode="json").items()}
 
 
-class TrainJob(Settings):
+class TrainJob(ReadsTexts):
     input: str
     """The training corpus, with texts and references: a local path or s3:// URI."""
     output: str

@@ -3,6 +3,7 @@ import random
 import subprocess
 import sys
 import tracemalloc
+import unicodedata
 
 import numpy as np
 import pytest
@@ -121,7 +122,7 @@ def test_long_ngrams_of_a_large_vocabulary_do_not_overflow():
         ("José Muñoz wins title", "Óscar de la Hoya beats Munoz"),
         ("The β cells took up 5 µg, or ½ of it.", "Beta cells take up 5 g."),
         ("İzmir and 北京 are twinned, the mayor said.", "The mayor of Izmir visits Beijing."),
-        ("The cafe\u0301 is ﬁne", "the cafe is fine"),
+        ("The cafe\u0301 is fine", "the cafe is fine"),
     ],
 )
 def test_foreign_letters_in_english_are_read_as_rouge_score_reads_them(summary, reference):
@@ -165,6 +166,11 @@ def test_any_script_scores_100_against_itself(text):
 )
 def test_other_languages_are_compared_by_their_own_words(summary, reference, expected):
     assert f(summary, reference) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("text", ["the ﬁrst oﬃce was ﬂooded", "le ﬁlm a été très diﬃcile à ﬁnir"])
+def test_a_ligature_is_its_letters(text):
+    assert f(text, unicodedata.normalize("NFKC", text)) == 100
 
 
 def test_each_metric_takes_its_own_best_reference():

@@ -54,3 +54,7 @@ def test_one_budget_serves_a_batch():
 def test_a_summary_is_nearly_full_with_little_room_left(max_words, spent):
     assert Budget(max_words).after(spent).nearly_full
     assert not Budget(max_words).after(spent - 1).nearly_full
+
+
+def test_a_word_of_thai_is_three_letters_with_their_marks():
+    assert count_words(["โรงเรียนปิดทำการ", "น้ำ", "大河大河"]).tolist() == [5, 1, 2]

@@ -1,39 +1,36 @@
 """The sentences are model-written."""
 
-import random
+import subprocess
+import sys
 
 import pytest
 
 from ray_summ.text import parse
-from ray_summ.text.language import PROBABLY, SURELY, is_english, is_readable
+from ray_summ.text.language import is_readable, language_of, surely_english
 
-ENGLISH = "The council said that the old bridge would stay closed until it was mended"
-FOREIGN = [
-    "Le conseil dit que le vieux pont est fermé pour les travaux",
-    "Der Rat sagt dass die alte Brücke nicht mit Autos befahrbar ist",
-    "Совет закрыл старый мост на ремонт",
-]
-
-
-def forms(text):
-    return parse([text]).forms_between(0, None)
+TEXTS = {
+    "en": "The council said that the old bridge would stay closed until it was mended",
+    "fr": "Le conseil dit que le vieux pont est fermé pour les travaux",
+    "de": "Der Rat sagt dass die alte Brücke nicht mit Autos befahrbar ist",
+    "nl": "De oude brug is dicht en was in de winter al niet meer veilig",
+    "ru": "Совет закрыл старый мост на ремонт",
+    "uk": "Рада закрила старий міст на ремонт до кінця зими",
+}
 
 
-@pytest.mark.parametrize("certainty", [SURELY, PROBABLY])
-def test_order_numbers_and_punctuation_do_not_change_the_language(certainty):
-    rng = random.Random(0)
-    for text in [ENGLISH, *FOREIGN]:
-        words = forms(text)
-        for _ in range(30):
-            rng.shuffle(words)
-            assert is_english(words, certainty) == (text == ENGLISH)
-            words.append(rng.choice(["1,200", "7", ",", "(", "%"]))
+@pytest.mark.parametrize("language", TEXTS)
+@pytest.mark.parametrize("times", [1, 7, 50])
+def test_a_language_is_known_at_any_length(language, times):
+    assert language_of(TEXTS[language].lower().split() * times) == language
 
 
-@pytest.mark.parametrize("text", ["Bridge closes after lorry crash", f"{ENGLISH} by Газпром"])
-def test_a_doubtful_text_is_probably_english_but_not_surely(text):
-    assert is_english(text.split(), PROBABLY)
-    assert not is_english(forms(text), SURELY)
+def test_only_english_is_surely_english():
+    assert surely_english(parse(list(TEXTS.values()))).tolist() == [True] + [False] * 5
+
+
+def test_english_does_not_load_the_language_model():
+    code = f"import ray_summ, sys; ray_summ.load('lead').summarize([{TEXTS['en']!r} + '. Dr. Li'])"
+    subprocess.run([sys.executable, "-c", f"{code}; exit('py3langid' in sys.modules)"], check=True)
 
 
 def test_a_text_is_readable_from_the_given_share_of_known_tokens():

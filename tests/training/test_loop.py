@@ -149,6 +149,7 @@ def test_empty_and_hopeless_examples_do_no_harm(tmp_path):
         return reader.examples(pa.table(list(zip(*rows, strict=True)), ["text", "reference"]))
 
     assert not usable((None, ["a"]), (" ", ["a"]), ("a", []))
+    assert [row.text for row in usable(("<p>It <i>rained</i>.</p>", ["a"]))] == ["It rained."]
     odd = usable(("!", ["?"]), ("a", ["nothing in common"]), ("b.", ["b"]))
     rows = list(islice(odd * 6, 16))
     progress = trainer_of(tmp_path, rows, epochs=2, batch_size=1).fit(lambda epoch: rows)

@@ -21,7 +21,7 @@ from ray_summ.nn.layers import Groups, RaggedBiLSTM, take, tensor, without_autoc
 from ray_summ.nn.vocabulary import UNKNOWN
 from ray_summ.text import Documents
 from ray_summ.text.ngrams import Ngrams
-from ray_summ.text.sentences import STOPS
+from ray_summ.text.punctuation import STOPS
 from ray_summ.training.labels.copy_spans import copied_spans
 from ray_summ.training.labels.overlap import Overlap
 

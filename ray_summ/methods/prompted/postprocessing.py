@@ -7,7 +7,7 @@ from ray_summ.summary import Summary, tidy_line
 from ray_summ.text import Budget, Documents, parse
 from ray_summ.text.alignment import longest_runs
 from ray_summ.text.documents import Span
-from ray_summ.text.sentences import CLOSERS, STOPS
+from ray_summ.text.punctuation import CLOSERS, STOPS
 
 # Models that learnt from CNN/Daily Mail's highlights end a sentence "like this ."
 _SPACED_STOP = re.compile(r" (?=[.!?]$)")

@@ -24,6 +24,7 @@ from ray_summ.storage.inputs import labels, number_text
 from ray_summ.storage.output.names import groups_file
 from ray_summ.storage.store import Store
 from ray_summ.summarizer import MAX_CHARACTERS
+from ray_summ.text.markup import Joined
 
 SEPARATOR = "\n\n"
 
@@ -157,7 +158,7 @@ def _join(texts: list[str | None]) -> tuple[str, list[tuple[int, int]]]:
         start = end + len(SEPARATOR) * bool(end and text)
         end = start + len(text or "")
         spans.append((start, end))
-    return SEPARATOR.join(filter(None, texts)), spans
+    return Joined(SEPARATOR.join(filter(None, texts)), spans), spans
 
 
 def _carried(

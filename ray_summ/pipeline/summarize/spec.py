@@ -11,6 +11,7 @@ from ray_summ.pipeline.options import EvaluateJob, SummarizeJob
 from ray_summ.pipeline.summarize.shards import key_of
 from ray_summ.storage.locations import open_store
 from ray_summ.storage.output import Output, cache
+from ray_summ.text.markup import TextFormat
 from ray_summ.version import __version__
 
 # Rough costs on one core, for sizing shards and for choosing an engine.
@@ -25,6 +26,7 @@ class JobSpec:
     columns: Columns
     config: MethodConfig | None
     """None if the summaries are in the input, and only to be scored."""
+    text_format: TextFormat = "auto"
 
     @classmethod
     def of(cls, job: SummarizeJob | EvaluateJob) -> Self:
@@ -33,18 +35,20 @@ class JobSpec:
         if isinstance(job, EvaluateJob):
             named["summary"] = job.summary_column
             columns = Columns.choose(named, ["reference"], job.keep_column)
-            return cls(Output(store, "scores"), columns, None)
+            return cls(Output(store, "scores"), columns, None, job.text_format)
         chosen = configure(job.method, job.model, **job.method_settings())
         if job.query is not None or job.query_column:
             check_takes_query(job.method)
         named |= {"query": job.query_column, "group": job.group_column}
         columns = Columns.choose(named, ["text"], job.keep_column, job.query)
-        return cls(Output(store, "summaries"), columns, chosen)
+        return cls(Output(store, "summaries"), columns, chosen, chosen.settings.text_format)
 
     @property
     def signature(self) -> str:
         """A cached summary is reused only under the signature that it was written with."""
-        return key_of(cache.VERSION, self.config.signature if self.config else __version__)
+        return key_of(
+            cache.VERSION, self.config.signature if self.config else (__version__, self.text_format)
+        )
 
     @property
     def identity(self) -> str:

@@ -19,6 +19,7 @@ from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.inputs import labels
 from ray_summ.storage.output.cache import NO_FINGERPRINT, CacheIndex, CacheReader, fingerprint
 from ray_summ.summary import Summary
+from ray_summ.text.markup import plain_text
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,17 @@ class Worker:
         scores[stale] = score_rows(
             _pick(summaries, stale),
             _pick(rows["reference"], stale),
-            strings(_pick(rows["text"], stale)),
+            self._prose(_pick(rows["text"], stale), _pick(rows["reference"], stale)),
         )
         for row in stale:
             entries[row] = parts.pack(references[row], scores[row], summaries[row])
         return summaries, scores, entries
+
+    def _prose(self, texts: list[Any], references: list[Any]) -> list[str | None]:
+        """For the lead-3 baseline, which only a row with a reference has."""
+        text_format = self.spec.text_format
+        pairs = zip(texts, references, strict=True)
+        return [plain_text(text, text_format) if scored else None for text, scored in pairs]
 
     def _summarize(self, rows: Rows, wanted: list[int]) -> list[Summary]:
         if self.spec.config is None or not wanted:

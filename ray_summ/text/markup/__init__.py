@@ -5,7 +5,7 @@ and `blocks(source)`. It imports its library on first use, and fetches nothing.
 """
 
 from ray_summ.text.markup.blocks import Kind, UnreadableText
-from ray_summ.text.markup.formats import Joined, TextFormat, read_prose
+from ray_summ.text.markup.formats import Joined, TextFormat, plain_text, read_prose
 from ray_summ.text.markup.prose import Prose
 
-__all__ = ["Joined", "Kind", "Prose", "TextFormat", "UnreadableText", "read_prose"]
+__all__ = ["Joined", "Kind", "Prose", "TextFormat", "UnreadableText", "plain_text", "read_prose"]

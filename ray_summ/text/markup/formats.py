@@ -47,6 +47,14 @@ def read_prose(source: str, text_format: TextFormat = "auto") -> Prose:
     return prose
 
 
+def plain_text(source: object, text_format: TextFormat = "auto") -> str | None:
+    """The prose alone, for training and for a baseline. None if this is no text, or has none."""
+    try:
+        return read_prose(source, text_format).text if isinstance(source, str) else None
+    except UnreadableText:
+        return None
+
+
 def read_blocks(source: str, text_format: TextFormat = "auto") -> list[Block] | None:
     """None for plain prose that needs no mending."""
     if isinstance(source, Joined):

@@ -113,8 +113,7 @@ def test_a_text_in_another_language_goes_to_a_method_that_can_read_it(default):
         "\n".join(f"- buy item number {n} at the shop" for n in range(40)),
         "Is it late? " * 60,
         '"' + "We went home. " * 60,
-        "1 2 3. " * 60,
-        ". " * 200,
+        "One two three. " * 60,
     ],
 )
 def test_a_text_with_no_plain_statement_still_gets_its_first_lines(default, text):
@@ -122,6 +121,14 @@ def test_a_text_with_no_plain_statement_still_gets_its_first_lines(default, text
     assert summary.error is None
     assert 0 < len(summary.text.split()) <= default.settings.max_words
     assert summary.source_spans[0][0] == 0
+
+
+@pytest.mark.parametrize("text", ["1 2 3. " * 60, ". " * 200])
+def test_a_text_with_no_words_has_a_summary_only_as_plain_text(default, text):
+    assert "no prose" in default.summarize([text])[0].error
+    (summary,) = ray_summ.load(text_format="plain").summarize([text])
+    assert summary.error is None
+    assert 0 < len(summary.text.split()) <= default.settings.max_words
 
 
 def test_free_decoding_writes_known_words_and_copies_unknown_ones():

@@ -99,7 +99,7 @@ def test_a_text_with_nothing_to_weigh_still_gets_a_summary(method, settings, tex
 
 @every
 def test_a_text_with_no_sentence_that_fits_gets_an_error(method, settings):
-    [summary] = ray_summ.load(method, **settings).summarize(["river " * 100_000])
+    [summary] = ray_summ.load(method, **settings).summarize(["The river, " * 100_000])
     assert "raise max_words" in summary.error
 
 

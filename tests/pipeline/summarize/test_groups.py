@@ -96,3 +96,14 @@ def test_a_json_number_is_one_group_whatever_is_beside_it(site, written, neighbo
     site.run(group_column="topic", shard_mb=shard_mb)
     found = {group: len(row["members"]) for group, row in by_id(site).items()}
     assert found == {name: 2, "2.5": 1, neighbour.strip('"'): 1}
+
+
+def test_each_member_is_read_in_its_own_format(site):
+    texts = ["<p>The tank <b>leaked</b>.</p>", '{"a": [1, 2], "b": "x"}', "It was drained."]
+    site.fill([{"id": n, "topic": "t", "text": text} for n, text in enumerate(texts)])
+    site.run(group_column="topic")
+    [row] = site.table().to_pylist()
+    assert row["summary"].split() == ["The", "tank", "leaked.", "It", "was", "drained."]
+    joined = "\n\n".join(texts)
+    pieces = [joined[span["start"] : span["end"]] for span in row["source_spans"]]
+    assert pieces == ["The tank", "leaked", ".", "It was drained."]

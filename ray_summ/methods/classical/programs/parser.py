@@ -11,7 +11,7 @@ from ray_summ.grounding.parse_cuts import find_cuts
 from ray_summ.methods.classical.programs.chunks import Chunks, chunk_sentences
 from ray_summ.text import Documents
 from ray_summ.text.documents import Span
-from ray_summ.text.language import SURELY, is_english
+from ray_summ.text.language import ENGLISH, language_of
 
 if TYPE_CHECKING:  # spaCy imports torch, which checking a method's settings must not.
     from spacy.language import Language
@@ -53,7 +53,7 @@ def _can_parse(documents: Documents, sentence: int) -> bool:
         0 < last - first <= MAX_TOKENS
         and documents.ends[last - 1] - documents.starts[first] <= 20 * MAX_TOKENS
         and not documents.quoted[sentence]
-        and is_english(documents.forms_between(first, last), SURELY)
+        and language_of(list(filter(str.isalpha, documents.forms_between(first, last)))) == ENGLISH
     )
 
 
