@@ -9,10 +9,12 @@ from typing import Any
 from ray_summ.text.markup import code, html, mail, markdown
 from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
 from ray_summ.text.markup.messages import Message, messages_in
+from ray_summ.text.markup.rewriting import in_source
 from ray_summ.text.markup.runs import Run, Traced, edited
 from ray_summ.text.markup.turns import UNKNOWN, spoken_by
 
 _JSON = re.compile(r'\ufeff?\s*(?:\[\s*)?\{\s*"')
+_REASONING = re.compile(r"\s*<think>.*?</think>", re.DOTALL)
 _ESCAPES = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.", re.IGNORECASE)
 # Slack's <@U123>, <!here>, <#C123|general> and <https://example.com|label>, and its three entities.
 _SLACK = re.compile(
@@ -59,7 +61,7 @@ def blocks(source: str) -> list[Block]:
     parts = (part for message in messages for part in _line(message))
     traced = Traced([run for part in parts for run in _runs(source, part)])
     own = (block for turn in _laid_out(messages).turns for block in _turn(traced.text, *turn))
-    return [Block(kind, traced.to_source(runs)) for kind, runs in own]
+    return in_source(traced, own)
 
 
 def _line(message: Message) -> list[str]:
@@ -78,12 +80,13 @@ def _laid_out(messages: Sequence[Message]) -> Transcript:
 
 
 def _turn(source: str, start: int, colon: int, end: int) -> list[Block]:
-    runs = [Run.copy(source, colon + 2, end)]
+    reasoning = _REASONING.match(source, colon + 2, end)
+    said = reasoning.end() if reasoning else colon + 2
+    runs = [Run.copy(source, said, end)]
     if not html.has_tags(runs[0].text):
-        runs = edited(source, _without_slack_markup(source, colon + 2, end), colon + 2, end)
+        runs = edited(source, _without_slack_markup(source, said, end), said, end)
     text = Traced(runs)
-    own = [Block(kind, text.to_source(runs)) for kind, runs in _message_blocks(text.text)]
-    return spoken_by([Run.copy(source, start, colon)], own)
+    return spoken_by([Run.copy(source, start, colon)], in_source(text, _message_blocks(text.text)))
 
 
 def _without_slack_markup(source: str, start: int, end: int) -> Iterator[Run]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ray_summ.text.markup.blocks import Block, Kind
 from ray_summ.text.markup.cues import TIMING, Line, cues
-from ray_summ.text.markup.runs import Run, Traced, edited
+from ray_summ.text.markup.rewriting import part, replaced
+from ray_summ.text.markup.runs import Run, Traced
 from ray_summ.text.markup.turns import spoken_by
 
 _OPENING = re.compile(
@@ -67,17 +68,13 @@ def _said(all_cues: list[list[Line]]) -> list[_Said]:
             if mark and above and _dash_goes_on(mark, above) and not lines[-1].marked:
                 mark = None
             marked = bool(mark) or above.endswith(("♪", "♫"))
-            lines.append(_Said(_after(text, mark.end()) if mark else text, voice, marked, not at))
+            lines.append(_Said(part(text, mark.end()) if mark else text, voice, marked, not at))
     return lines if any(line.name for line in lines) else _with_labels(lines)
 
 
 def _dash_goes_on(mark: re.Match[str], above: str) -> bool:
     lower = mark.string[mark.end() :][:1].islower()
     return lower and mark.string[0] not in ">♪♫" and not _ENDED.search(above[-2:])
-
-
-def _after(text: Traced, start: int) -> Traced:
-    return Traced(text.between(start, len(text.text)))
 
 
 def _with_labels(lines: list[_Said]) -> list[_Said]:
@@ -93,8 +90,8 @@ def _with_labels(lines: list[_Said]) -> list[_Said]:
         apart = line.marked or _ENDED.search(above[-2:]) or (line.opens_cue and recurs)
         named = label and _NAME.fullmatch(label[1]) and (dialogue or recurs or label[1].isupper())
         if label and ((everywhere and line.opens_cue) or (named and apart)):
-            name = Traced(line.text.between(*label.span(1)))
-            line = line._replace(text=_after(line.text, label.end()), name=name)
+            name = part(line.text, *label.span(1))
+            line = line._replace(text=part(line.text, label.end()), name=name)
         found.append(line)
         above = line.text.text
     return found
@@ -121,11 +118,6 @@ def _turns(lines: list[_Said]) -> Iterator[tuple[Traced | None, list[Run]]]:
 
 def _spoken(turn: Traced) -> list[Run]:
     """On one line, without the descriptions of sounds."""
-    turn = _replaced(_replaced(turn, _UNSPOKEN, ""), _GAP, " ")
+    turn = replaced(replaced(turn, _UNSPOKEN, ""), _GAP, " ")
     # Where Chinese or Japanese has no punctuation, a line's end is the only break that it has.
-    return (_replaced(turn, _WRAP, "") if "。" in turn.text else turn).runs
-
-
-def _replaced(traced: Traced, pattern: re.Pattern[str], text: str) -> Traced:
-    edits = (Run(text, *found.span()) for found in pattern.finditer(traced.text))
-    return Traced(traced.to_source(edited(traced.text, edits)))
+    return (replaced(turn, _WRAP, "") if "。" in turn.text else turn).runs

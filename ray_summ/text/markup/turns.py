@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ray_summ.text.markup.blocks import Block, Kind
-from ray_summ.text.markup.runs import Run, Traced, edited
+from ray_summ.text.markup.rewriting import replaced
+from ray_summ.text.markup.runs import Run, Traced
 
 UNKNOWN = "Unknown"
 """The label of a speaker with no name. With none, the words would pass for the last speaker's."""
@@ -32,8 +33,7 @@ def spoken_by(name: Sequence[Run], blocks: Iterable[Block]) -> list[Block]:
 def _label(name: Traced) -> list[Run]:
     if not name.text.strip():
         return [Run.added(UNKNOWN)]
-    spaces = (Run(" ", *found.span()) for found in _NOT_IN_LABEL.finditer(name.text))
-    return name.to_source(edited(name.text, spaces))
+    return replaced(name, _NOT_IN_LABEL, " ").runs
 
 
 def _paragraphs(traced: Traced) -> Iterator[list[Run]]:

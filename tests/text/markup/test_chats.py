@@ -126,6 +126,12 @@ def test_no_words_stand_under_another_speaker():
     ]
 
 
+def test_a_message_is_cleaned_as_any_text_is():
+    asked = "It **fails**:\n```\nx = f(1)\n```\n> Not again\n\nWhy?"
+    source = transcript(chat(asked, "<think>It is\nhopeless.</think>Restart ~~twice~~ `once`."))
+    assert prose(source) == "Ann: It fails:\nAnn: “Not again”\nAnn: Why?\nBob: Restart once."
+
+
 def test_slack_markup_becomes_words():
     source = transcript(chat("<!here> Q&amp;A with <@U12> is in <#C3|general>."))
     assert prose(source) == "Ann: @here Q&A with @U12 is in general."

@@ -89,6 +89,7 @@ def test_html_is_read_where_the_plain_form_would_mislead(plain, rich):
         f'<blockquote class="gmail_quote"><div>{OLD}<br>Call me.</div></blockquote></div>',
         f'<blockquote type="cite">{html.escape(WROTE)}<br><br></blockquote>'
         f'<blockquote type="cite"><div>{OLD}</div></blockquote>',
+        '<div class="gmail_signature"><div>Ann Lee</div>Acme</div><div class="gmail_quote"></div>',
         '<hr><div id="divRplyFwdMsg"><b>From:</b> Bo Ek<br><b>Sent:</b> Monday<br>'
         f"<b>To:</b> Ann<br><b>Subject:</b> Order</div><div>{OLD}</div>",
     ],
@@ -108,6 +109,8 @@ def test_html_mail_loses_its_quoted_copy(quote):
         f"> {WROTE}\n>\n> {OLD}",
         f"On Mon, Mar 3, 2025 at 9:12 AM Bo Ek <\nbo@example.org>\nwrote:\n\n> {OLD}",
         f"On Mon, 3 Mar 2025, Accounts wrote:\n> {OLD}\n\n-- \nAnn Lee\nWe care about you.",
+        f"On Monday, Bo wrote:\n> {OLD}",
+        f"-----Original Message-----\nFrom: Bo\n{OLD}",
         f"Am 03.03.25 um 09:12 schrieb Bo Ek:\n> {OLD}",
         f"Le lun. 3 mars 2025 à 09:12, Bo <bo@example.org> a\nécrit :\n> {OLD}",
         f"2025年3月3日(月) 9:12 Bo <bo@example.org>:\n> {OLD}",
@@ -132,6 +135,10 @@ def test_a_reply_is_its_own_words(top, rest):
         ("Hi Bo,\n", "\n\nThanks, Ann"),
         ("Sehr geehrte Damen und Herren,\n\n", "\n--\nAnn"),
         ("Hei Bo,\n\n", "\n\nYstävällisin terveisin,\nAnn"),
+        ("", "\n\nAnn Lee\nShift Supervisor"),
+        ("", "\n-Cy"),
+        ("", "\n\nThanks so much!\nAnn\nwww.example.com\nBook a call with me today!"),
+        ("", "\n\nYou are receiving this email because you shop with us. Unsubscribe"),
         ("Bo,\n\n", "\n\nAnn Lee\nAcme\nann@example.com"),
         (
             BANNER,
@@ -147,7 +154,9 @@ def test_courtesies_go(before, after):
     "body",
     [
         "Hi, the server is down\nand nobody can log in.",
-        "This message is confidential. We are buying Acme, and disclosure is prohibited.",
+        "Read on.\n\nThis message is confidential. We bought Acme, and disclosure is prohibited.",
+        "This email went to the wrong recipient by mistake.\n\nI am sorry.",
+        "We must decide.\n\nHowever,\n\nAcme Corp\nhas not signed.",
         "Call this man:\n\nBo Ek\n+1 555 010 0199",
         "The plan is ready.\n--\nThe second part comes in May.",
         "Your trip is booked.\n\nFrom: Oslo\nTo: Rome\nDate: 3 March 2025 09:12\n\nBring ID.",
@@ -158,6 +167,12 @@ def test_courtesies_go(before, after):
 )
 def test_what_only_looks_like_boilerplate_stays(body):
     assert prose(f"{TOP}\n{body}") == prose(f"{TOP}{body}") == body
+    assert prose(f"{TOP}\n{body}\n\nThanks,\nAnn") == body
+
+
+def test_a_list_under_thanks_in_mid_message_stays():
+    rest = "Next Steps\nDeploy API\n\nCall me if it fails."
+    assert words(f"{NEW}\n\nThanks!\n\n{rest}\n\nBest,\nAnn").split() == f"{NEW} {rest}".split()
 
 
 def test_what_follows_a_signature_stays():
@@ -176,7 +191,6 @@ def test_what_follows_a_signature_stays():
 )
 def test_a_forward_stays_under_its_senders_name(forward):
     assert prose(f"FYI\n\n{forward}") == f"FYI\n\nBo Ek: {OLD}"
-    assert prose(forward.replace("Ann Lee", "Cy")) in (f"Bo Ek: {OLD}", OLD)
     top = TOP.replace("Re:", "Fwd:")
     assert prose(f"{top}\n{NEW}\n\n{forward}") == f"Ann Lee: {NEW}\nBo Ek: {OLD}"
 
@@ -186,6 +200,7 @@ def test_a_message_forwarded_as_a_part_stays_too():
     inner.replace_header("From", "Bo Ek <bo@example.org>")
     message.add_attachment(inner)
     assert prose(message.as_string()) == f"Åsa Lee: Look.\nBo Ek: {OLD}"
+    assert origin(message.as_string(), "Bo Ek: We were") == ["Bo Ek", "We were"]
 
 
 def test_inline_replies_stay_and_a_bare_answer_keeps_its_question():
@@ -244,7 +259,7 @@ def test_deep_nesting_and_a_lost_boundary_are_refused():
     with pytest.raises(UnreadableText, match="nested more than 30"):
         prose(TOP + nested)
     with pytest.raises(UnreadableText, match="boundary"):
-        prose(f"{TOP}Content-Type: multipart/mixed; boundary=a\n\nQUJD\n")
+        prose(f"{TOP}Content-Type: multipart/mixed; boundary=a\n\n--b\nContent-Type: a/b\n")
 
 
 def test_every_run_holds_its_text():

@@ -15,12 +15,14 @@ _GREETING = re.compile(
 )
 _SIGN_OFF = re.compile(
     r"[ \t]*+(?i:(?:(?:with|all|the|many|very|kind\w*|warm\w*|best|thanks(?: and| &|,)|yours) )"
-    r"{0,3}(?:regards|rgds|wishes|best|thanks(?: again| in advance)?|thank you|thx|cheers|sincerely"
+    r"{0,3}(?:regards|rgds|wishes|best|thx|cheers|sincerely(?: yours)?|yours|此致|敬具"
+    r"|thank(?:s| you)(?: again| in advance| a lot| (?:so|very) much)?"
     r"|faithfully|truly|respectfully|(?:bien )?cordialement|(?:un )?saludos?|atentamente"
     r"|atenciosamente|с уважением|(?:\w+ ){0,2}(?:gr(?:ü|ue|u)(?:ß|ss)|groet|h[iä]ls|saluti)\w*))"
     r"(?:[ \t]*+[,.!]?|, [A-ZÀ-Þ][\w-]*(?: [A-ZÀ-Þ][\w-]*)?)\s*+$"
 )
 _DASHES = re.compile(r"^--[ \xa0]?$", re.MULTILINE)
+_SIGNED = re.compile(r"(?:-{1,2}|[–—] ?)[A-Z][a-z]*(?: [A-Z]\w*)?\s*+\Z")
 _DEVICE = re.compile(
     r"[-\s]*(?:sent (?:from|via|with|using)|get outlook|von meinem|gesendet (?:von|mit)|envoyé d\w+"
     r"|enviado d\w+|inviato da|verzonden (?:vanaf|met)|отправлено [си]\w?)\b"
@@ -36,12 +38,17 @@ _THIS_MAIL = re.compile(
     r"|transmission|nachricht|courriel|mensa[jg]e|correo|messaggio|bericht)",
     re.IGNORECASE,
 )
-# What legal footers, banners on mail from outside and the ends of newsletters speak of.
+# What legal footers, banners on mail from outside and the ends of newsletters speak of: first
+# what they can hardly do without, and then the rest.
+_FORMULA = re.compile(
+    r"intended|recipient|addressee|in error|by mistake|unsubscribe|receiv\w+ this|originated"
+    r"|destinat|empfänger|adressat",
+    re.IGNORECASE,
+)
 _NOTICE = re.compile(
-    r"confiden[ctz]i|vertrau|riservat|privileg|proprietary|intended|addressee|recipient|destinat"
-    r"|empfänger|adressat|in error|by mistake|irrtüm|erreur|prohib|interdit|unauthori[sz]ed|disclos"
-    r"|the sender|absender|delete|destroy|liabil|virus|unsubscribe|subscribed|receiv\w+ this"
-    r"|originated|outside|click|attachments|those of|before printing|the environment",
+    rf"{_FORMULA.pattern}|confiden[ctz]i|vertrau|riservat|privileg|proprietary|irrtüm|erreur|prohib"
+    r"|interdit|unauthori[sz]ed|disclos|the sender|absender|delete|destroy|liabil|virus|subscribed"
+    r"|outside|click|attachments|those of|before printing|the environment",
     re.IGNORECASE,
 )
 PARAGRAPH = re.compile(r"(?:^[^\n]*?\w[^\n]*+\n?)+", re.MULTILINE)
@@ -49,6 +56,11 @@ _NOT_BLANK = re.compile(r"^[^\S\n]*+\S[^\n]*+", re.MULTILINE)
 _SHORT_LINE = re.compile(r"\n(?!\n|.{51})([^\r\n]{3,})")
 _RULE = re.compile(r"^[ \t]*+[-_=*~]{2,}+\s*?$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_AFTERWORD = re.compile(
+    rf"\A{_POSTSCRIPT.pattern}|\A[-_=]{{2}}|{_THIS_MAIL.pattern}|{_FORMULA.pattern}", re.IGNORECASE
+)
+_WORD = re.compile(r"\w+")
+_LONGEST_LINE = 100
 _SIGNATURE_LINES = 15
 _TAIL = 200
 _FOOTER = 1500
@@ -66,24 +78,28 @@ def is_letter(text: str) -> bool:
     return False
 
 
-def around(text: str, at_top: bool) -> Iterator[Span]:
+def around(text: str, sender: str, at_top: bool) -> Iterator[Span]:
     """The parts to leave out, in order. A signature cannot be `at_top` of a message."""
-    signatures = list(_signatures(text, "" if at_top else "."))
+    greeting = _greeting(text)
+    signatures = list(_signatures(text, set(_WORD.findall(sender)), "" if at_top else "."))
     signed_at = signatures[0][0] if signatures else len(text)
     rules = (found.span() for found in _RULE.finditer(text, signed_at))
     reached = 0
-    for start, end in sorted([*_greeting(text), *signatures, *rules, *_notices(text, signed_at)]):
+    for start, end in sorted(
+        [greeting, *signatures, *rules, *_notices(text, greeting[1], signed_at)]
+    ):
         if end > reached:
             yield max(start, reached), (reached := end)
 
 
-def _greeting(text: str) -> Iterator[Span]:
+def _greeting(text: str) -> Span:
     """In any language, it is also a few words and a comma on a line of their own."""
     start = len(text) - len(text.lstrip())
     line, _, rest = text[start : start + _TAIL].partition("\n")
     alone = line.rstrip()[-1:] == "," and rest[:1] == "\n" and rest[1:].lstrip()[:1].isupper()
     if _is_greeting(_GREETING.match(line + "\n")) or (alone and len(line.split()) <= 3):
-        yield start, start + len(line)
+        return start, start + len(line)
+    return 0, 0
 
 
 def _is_greeting(found: re.Match[str] | None) -> bool:
@@ -98,40 +114,55 @@ def _is_greeting(found: re.Match[str] | None) -> bool:
     return len(words) <= 6 and small <= (2 if whom.endswith(",") else 1)
 
 
-def _signatures(text: str, above: str) -> Iterator[Span]:
+def _signatures(text: str, sender: set[str], above: str) -> Iterator[Span]:
+    lines = list(_NOT_BLANK.finditer(text))
+    last_sign_off = next((line.start() for line in lines[::-1] if _SIGN_OFF.match(line[0])), 0)
     at = 0
-    for line in _NOT_BLANK.finditer(text):
-        if line.start() >= at and (end := _closing_end(text, line, above)):
-            yield line.start(), (at := end)
+    for line in lines:
+        if line.start() >= at and above and (end := _closing_end(text, line, above, sender)):
+            # Under a "Thanks!" in mid-message, short lines are the message's own.
+            at = end if end > last_sign_off else line.end()
+            if end > last_sign_off or _SIGN_OFF.match(line[0]):
+                yield line.start(), at
         above = line[0].rstrip()
 
 
-def _closing_end(text: str, line: re.Match[str], above: str) -> int | None:
+def _closing_end(text: str, line: re.Match[str], above: str, sender: set[str]) -> int | None:
     """Where the signature ends that starts on this line, if one does."""
-    words, end = line[0].split(), line.end()
-    if not above or len(line[0]) > _TAIL // 2:
+    end = line.end()
+    if len(line[0]) > _LONGEST_LINE:
         return None
     if _DEVICE.fullmatch(line[0]):
         return end
     if _DASHES.match(line[0]):
         return _signature_end(text, end, delimited=line[0] != "--")
     if _SIGN_OFF.match(line[0]):
-        return _signature_end(text, end) or (
-            None if text[end : end + _TAIL].strip()[:1].islower() else end
-        )
-    if not text.endswith("\n\n", 0, line.start()) or above.endswith(":"):
+        return _signature_end(text, end) or (None if _below(text, end)[:1].islower() else end)
+    return _unmarked_end(text, line, sender) if above[-1] in ".!?。" else None
+
+
+def _unmarked_end(text: str, line: re.Match[str], sender: set[str]) -> int | None:
+    """With no known sign-off, it must end the message, and give another sign of what it is."""
+    words = line[0].split()
+    apart = text.endswith("\n\n", 0, line.start())
+    closing = apart and len(words) <= 4 and line[0].rstrip().endswith(",")
+    end = _signature_end(text, line.end() if closing else line.start())
+    if not end or ((below := _below(text, end)) and not _AFTERWORD.search(below)):
         return None
-    if words[-1].endswith(",") and len(words) <= 4 and "," not in line[0].rstrip()[:-1]:
-        return _signature_end(text, end) if above[-1] in ".!?" else None
-    # A name and its contact details, with no sign-off.
-    stop = _signature_end(text, line.start() - 1) if len(words) > 1 else None
-    if stop and _CONTACT.search(text, end, stop) and not text[stop : stop + _TAIL].strip():
-        return stop
-    return None
+    named = sender and set(_WORD.findall(line[0])) <= sender
+    contact = apart and len(words) > 1 and _CONTACT.search(text, line.end(), end)
+    return end if closing or named or contact or _SIGNED.match(text, line.start()) else None
+
+
+def _below(text: str, at: int) -> str:
+    return text[at : at + _TAIL].strip()
 
 
 def _signature_end(text: str, at: int, delimited: bool = False) -> int | None:
-    """Of the lines below `at`: a name, then what is no sentence. Under "-- " they may be any."""
+    """Of the lines below `at`: a name, then what is no sentence.
+
+    Under "-- " or a line of contact details, any line belongs to it, up to a blank one.
+    """
     end = None
     for count, line in enumerate(_NOT_BLANK.finditer(text, at)):
         in_block = delimited and "\n\n" not in text[end or line.start() : line.start()]
@@ -140,7 +171,7 @@ def _signature_end(text: str, at: int, delimited: bool = False) -> int | None:
             break
         if count == _SIGNATURE_LINES:
             return None
-        end = line.end()
+        end, delimited = line.end(), in_block or bool(_CONTACT.search(line[0]))
     return end
 
 
@@ -158,29 +189,34 @@ def _is_detail(line: str) -> bool:
     words = line.split()
     small = _small_words(words)
     stopped = words[-1][-1] in ".!?:。" and (3 * small >= len(words) or "。" in line)
-    return not (stopped or (small >= 3 and 2 * small > len(words)) or _LIST_ITEM.match(line))
+    wordy = small >= 3 and 2 * small > len(words) and not _CONTACT.search(line)
+    return not (stopped or wordy or _LIST_ITEM.match(line))
 
 
 def _small_words(words: list[str]) -> int:
     return sum(word.islower() and word.strip(",.!?:").isalpha() for word in words)
 
 
-def _notices(text: str, signed_at: int) -> Iterator[Span]:
-    """Paragraphs about the mail itself. Above the signature, they must be about nothing else."""
-    for paragraph in PARAGRAPH.finditer(text):
+def _notices(text: str, start: int, signed_at: int) -> Iterator[Span]:
+    """Paragraphs about the mail itself. The first is the sender's, unless it is a banner."""
+    for number, paragraph in enumerate(PARAGRAPH.finditer(text, start)):
         own = " ".join(paragraph[0].split())
-        signed = paragraph.start() >= signed_at
-        if not (signed or _THIS_MAIL.search(own)) or _POSTSCRIPT.match(own):
-            continue
-        topics = {topic.lower() for topic in _NOTICE.findall(own)}
-        about = [
-            bool(_NOTICE.search(each) or _THIS_MAIL.search(each))
-            for each in _SENTENCE_END.split(own)
-            if each.count(" ") > 2
-        ]
-        if signed:
-            found = len(topics) + bool(_THIS_MAIL.search(own)) >= 2 and 2 * sum(about) >= len(about)
+        if paragraph.start() >= signed_at:
+            found = _is_notice(own, share=0.5) and not _POSTSCRIPT.match(own)
         else:
-            found = len(topics) >= 3 and all(about)
+            placed = number or own[:4].isupper()
+            found = bool(placed and _THIS_MAIL.search(own) and _FORMULA.search(own)) and _is_notice(
+                own, share=1
+            )
         if found:
             yield paragraph.span()
+
+
+def _is_notice(paragraph: str, share: float) -> bool:
+    """`share` of its sentences must speak of what notices do."""
+    topics = {topic.lower() for topic in _NOTICE.findall(paragraph)}
+    if len(topics) + (share < 1 and bool(_THIS_MAIL.search(paragraph))) < 2:
+        return False
+    sentences = [each for each in _SENTENCE_END.split(paragraph) if each.count(" ") > 2]
+    about = [each for each in sentences if _NOTICE.search(each) or _THIS_MAIL.search(each)]
+    return len(about) >= share * len(sentences)

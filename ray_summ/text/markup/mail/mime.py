@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email import message_from_string
 from email.message import Message
 from typing import Any
@@ -28,15 +28,18 @@ _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/]")
 _FLOWED = re.compile(r"^(>*+) ?+(?!-- $)[^\n]*[ ](?=(\n\1(?!>) ?+)(?!-- $)[^\n])", re.MULTILINE)
 _STRUCK_OUT = re.compile(r"<(?:s|del|strike)[\s>]|line-through")
 _STUB_WORDS = 40
-_SIGNATURES = ".gmail_signature, .moz-signature"
+_SIGNATURE = re.compile(r"""(?=<div [^<>]{0,100}?class=["']gmail_signature["'])""")
 
 
 class Part(Message):
     """A part as it lies in the source. Bytes that are not yet decoded are surrogate escapes."""
 
-    depth = 0
-    body = ""
-    start = 0
+    def __init__(self) -> None:
+        super().__init__()
+        self.depth = 0
+        self.body, self.start = "", 0
+        self.places: dict[str, tuple[str, int]] = {}
+        """Each header's value, and where it starts."""
 
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
@@ -53,22 +56,23 @@ class Part(Message):
 
     def header(self, name: str) -> str | None:
         """Decoded, on one line. Raw bytes are taken to be in the charset of the body."""
-        value = next(
-            (value for key, value in self.raw_items() if key.lower() == name.lower()), None
-        )
-        if value is None:
+        if name.lower() not in self.places:
             return None
-        charset = next(filter(None, self.get_charsets()), None) if not value.isascii() else None
-        return decoded_words(_decoder(charset)(value, True))
+        value, _ = self.places[name.lower()]
+        return decoded_words(value if value.isascii() else _decoder(self)(value))
 
 
 def parse(source: str, start: int = 0, end: int | None = None) -> Part:
-    """The parser keeps each body as it is written, so it can be found again."""
+    """The parser keeps headers and bodies as they are written, so they can be found again."""
     message: Any = message_from_string(source[start:end], Part)
     for each in message.walk():
+        for name, value in each.raw_items():
+            start = max(start, source.find(value, start, end))
+            each.places.setdefault(name.lower(), (value, start))
+            start += len(value)
         if each.body:
-            found = source.find("\n" + each.body, start, end) + 1
-            each.start, start = found, max(start, found + len(each.body))
+            each.start = max(start, source.find("\n" + each.body, start, end) + 1)
+            start = each.start + len(each.body)
     return message
 
 
@@ -98,7 +102,8 @@ def shown(message: Part) -> list[Run]:
     runs = []
     for name in _SHOWN:
         if value := message.header(name):
-            runs.append(Run.added(f"{name}: {value}\n"))
+            raw, start = message.places[name.lower()]
+            runs += [Run.added(f"{name}: "), Run(value, start, start + len(raw)), Run.added("\n")]
     for each in _texts(message):
         if each.is_multipart():
             runs.append(Run.added("\n---------- Forwarded message ----------\n"))
@@ -125,6 +130,11 @@ def _texts(message: Part) -> list[Part]:
             else []
         )
     if not message.is_multipart():
+        # An export may keep the headers of a mail whose parts it has made into text.
+        if "\ncontent-type:" not in message.body.lower():
+            return [message]
+        if message.depth:
+            return []
         raise UnreadableText("the mail is broken: its parts do not start at its MIME boundary")
     found = [texts for texts in map(_texts, _children(message)) if texts]
     if kind == "multipart/alternative" and found:
@@ -155,8 +165,10 @@ def _plain(text: Traced, is_html: bool = False) -> Traced:
     """HTML is written as a plain mail would be, with ">" before what it quotes."""
     if not is_html:
         return replaced(text, _LINE_END, "\n")
+    if "-- " not in text.text:  # It is only marked, as some people write their message in it.
+        text = replaced(text, _SIGNATURE, "<p>--</p>")
     runs = []
-    for kind, own in html.fragment_blocks(text.text, _SIGNATURES):
+    for kind, own in html.fragment_blocks(text.text):
         if kind.is_prose:
             block = Traced(text.to_source(own))
             if kind == Kind.QUOTATION:
@@ -166,11 +178,10 @@ def _plain(text: Traced, is_html: bool = False) -> Traced:
 
 
 def _decoded(message: Part) -> Traced:
-    decode = _decoder(message.get_content_charset())
+    decode = _decoder(message)
     runs, start = [], message.start
     for piece, length in _pieces(message):
-        text = decode(piece, False)
-        runs.append(Run(text, start, start + length))
+        runs.append(Run(decode(piece), start, start + length))
         start += length
     return Traced(runs)
 
@@ -199,18 +210,23 @@ def _base64_lines(body: str) -> Iterator[tuple[bytes, int]]:
         left = "" if last else digits[whole:]
 
 
-def _decoder(charset: str | None) -> Any:
+def _decoder(message: Part) -> Callable[[str | bytes], str]:
     """A charset's name means what it does to a browser: "iso-8859-1" has curly quotes, say."""
     import webencodings
+    from turbohtml.detect import detect
 
+    text: Any = next((each for each in message.walk() if not each.is_multipart()), message)
+    charset = text.get_content_charset()
+    if not charset and not (data := text.get_payload(decode=True) or b"").isascii():
+        charset = detect(data).encoding
     encoding = webencodings.lookup(charset or "") or webencodings.UTF8
     decoder = encoding.codec_info.incrementaldecoder("replace")
 
-    def decode(piece: str | bytes, final: bool) -> str:
+    def decode(piece: str | bytes) -> str:
         try:
             data = piece.encode("ascii", "surrogateescape") if isinstance(piece, str) else piece
         except UnicodeEncodeError:  # Whoever made the string has decoded it.
             return str(piece)
-        return decoder.decode(data, final)
+        return decoder.decode(data)
 
     return decode

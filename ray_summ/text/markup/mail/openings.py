@@ -24,9 +24,9 @@ _FIELD = re.compile(
     r"\**[ \t\xa0]*+(?P<value>[^\r\n]*+)"
 )
 _FOLD = re.compile(r"(?:\r?\n[ \t]++[^\r\n]++)++")
-_WRAP = re.compile(r"(?<=[,;])[ \t]*+\r?\n[^\r\n:]++|\r?\n[^\r\n:]++(?=\r?\n\S++ ?:|(?<=>))")
+_WRAP = re.compile(r"(?<=[,;])[ \t]*+\r?\n[^\r\n:]++(?!:)|\r?\n[^\r\n:]++(?=\r?\n\S++ ?:|(?<=>))")
 _BREAK = re.compile(r"(?:[ \t]*+\r?\n)*+")
-MBOX_LINE = r"From (?:-?|\S++ [^\r\n]{0,80}\b\d\d?:\d\d\b[^\r\n]{0,20}) *+\r?\n"
+MBOX_LINE = r"From (?:-?|\S++ +[A-Z][a-z]{2},? [^\r\n]{0,30}\d:\d\d\b[^\r\n]{0,40}) *+\r?\n"
 _TOP = re.compile(rf"\ufeff?(?:\s*\n)?(?:{MBOX_LINE})?")
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+")
 _CLOCK = re.compile(r"\d[:：]\d\d")
@@ -34,8 +34,8 @@ _DATE = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d\d?[/.]\d\d?[/.]\d\d")
 # Patterns that open on a line break are many times quicker to search for than those on "^".
 _LABELLED = re.compile(rf"\n[ \t*]*+(?i:{'|'.join(_FIELDS)})[ \xa0]?\**[:：]")
 _HINT = re.compile(r"\n(?:(?<=[:：]\n)|(?<=[:：]\s\n)|---|[^\n:：]{1,12}+[:：])")
-# With no address and no quotation, it takes three short labels in a row.
-_THREE_LABELS = re.compile(r":.{1,200}+\n.{1,14}?:.{1,200}+\n.{1,14}?:")
+# With no address and no quotation, it takes "From:" or three short labels in a row.
+_HEADER_HINT = re.compile(r":(?:.{1,200}+\n.{1,14}?:.{1,200}+\n.{1,14}?:|(?<=\nFrom:))")
 # "-----Original Message-----", a rule, or "Begin forwarded message:".
 _DIVIDER = re.compile(r"[ \t]*(?:[-_]{3,}[^\n]*[-_]{2}|[^\n:]{1,40}[ \xa0]?:)\s*")
 _LONE_DIVIDER = re.compile(
@@ -95,14 +95,21 @@ def top_headers(text: str) -> Opening | None:
 def has_earlier_message(text: str) -> bool:
     """For a text with no headers, where an article may quote a mail or say who wrote what."""
     marked = "@" in text or ">" in text or "：" in text
-    if not (_HINT if marked else _THREE_LABELS).search(text):
+    if not (_HINT if marked else _HEADER_HINT).search(text):
         return False
     text = masked(text.replace("\r\n", "\n"))
+    ends_quoted = text.rstrip().rpartition("\n")[2].startswith(">")
     for each in openings(text, in_mail=False):
+        line = text[each.start : each.end]
         if each.fields or each.divider:
-            if not each.divider.endswith(":") or FORWARD.search(each.divider):
-                return True
-        elif any(sign.search(text[each.start : each.end]) for sign in (_ADDRESS, _MACHINE_DATE)):
+            signs = [not each.divider.endswith(":"), FORWARD.search(each.divider)]
+        else:
+            signs = [
+                _ADDRESS.search(line),
+                _MACHINE_DATE.search(line),
+                ends_quoted and line[:3] == "On ",
+            ]
+        if any(signs):
             return True
     return False
 
@@ -145,10 +152,13 @@ def _header_blocks(text: str) -> Iterator[Opening]:
 
 
 def _dividers(text: str) -> Iterator[Opening]:
-    """Those with no headers right below them, or with quoted ones."""
+    """Those with no sender's header right below them."""
     for found in _LONE_DIVIDER.finditer(text) if "--" in text or ">" in text else ():
         if FORWARD.search(found[0]) or "original message" in found[0].lower():
-            yield Opening(*found.span(), divider=found[0].strip())
+            fields, end = _fields(text, _skip(_BREAK, text, found.end()))
+            yield Opening(
+                found.start(), end if fields else found.end(), (0, 0), fields, found[0].strip()
+            )
 
 
 def _line_above(text: str, at: int) -> tuple[int, str]:
@@ -183,7 +193,9 @@ def _are_of_mail(text: str, fields: dict[str, Span]) -> bool:
     """A journey has "From:", "To:" and "Date:" too."""
     if "from" not in fields or len(fields) < 2:
         return False
-    return "subject" in fields or "sent" in fields or bool(_ADDRESS.search(text, *fields["from"]))
+    if "subject" in fields or "sent" in fields or ("date" in fields and "to" not in fields):
+        return True
+    return bool(_ADDRESS.search(text, *fields["from"]))
 
 
 def _attributions(text: str, in_mail: bool) -> Iterator[Opening]:
@@ -206,7 +218,9 @@ def _is_attribution(line: str, above_quote: bool, in_mail: bool) -> bool:
     dated, timed = bool(_DATE.search(line)), bool(_CLOCK.search(line))
     mailbox_last = address and line.rstrip(":： \t").endswith(">")
     if above_quote:
-        return mailbox_last or (verb and (address or dated or timed or in_mail))
+        return mailbox_last or (
+            verb and (address or dated or timed or in_mail or line[:3] == "On ")
+        )
     return dated and ((verb and address) or (timed and (mailbox_last or (verb and in_mail))))
 
 

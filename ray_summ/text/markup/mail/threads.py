@@ -29,7 +29,7 @@ from ray_summ.text.markup.turns import spoken_by
 _QUOTE = re.compile(r"^ ?>[^\n]*+(?:\s*\n ?>[^\n]*+)*+", re.MULTILINE)
 _QUOTE_MARK = re.compile(r"^ ?> ?", re.MULTILINE)
 _DEEPER_MARKS = re.compile(r"^[> ]*> ?", re.MULTILINE)
-_MARGINS = re.compile(r"\A\s*\n|(?<!\s)\s++\Z")
+_SPARE_SPACE = re.compile(r"\A\s*\n|(?<!\s)\s++\Z|(?<=\n\n)\n+")
 _TITLED_RULE = re.compile(r"-+ ?[^\W\d_]\D*$|.*:$")
 _LINK_TARGET = re.compile(r" ?<(?:https?|mailto|tel):[^\s<>]*+>|\[(?:cid|image):[^\[\]\n]*+\]")
 _REPLY = re.compile(r"(?:\[[^\]]*\] ?)*(?:re|aw|sv|antw|odp|回复|答复) ?[:：]", re.IGNORECASE)
@@ -66,7 +66,7 @@ class _Message:
     quotes: list[_Quote]
     sender: Traced
 
-    @property
+    @cached_property
     def subject(self) -> str:
         return decoded_words(
             self.thread.text[slice(*self.opening.fields.get("subject", (0, 0)))][:1000]
@@ -78,7 +78,7 @@ class _Message:
         starts = [self.opening.end, *(quote.end for quote in self.quotes)]
         ends = [*((each.attribution or each).start for each in self.quotes), self.end]
         return [
-            _without_courtesies(part(self.thread, start, end), start == starts[0])
+            _without_courtesies(part(self.thread, start, end), self.sender.text, start == starts[0])
             for start, end in zip(starts, ends, strict=True)
         ]
 
@@ -175,7 +175,7 @@ def _passes_on(message: _Message, earlier: Opening) -> bool:
     """Whether the earlier message is what this one was sent for."""
     if FORWARD.search(earlier.divider) or _FORWARDED.match(message.subject):
         return True
-    words = len(message.note.split())
+    words = _length(message.note)
     if not words or message.note.endswith(":"):
         return True
     # Outlook writes a forward as it writes a reply, and only the subject tells them apart.
@@ -184,13 +184,18 @@ def _passes_on(message: _Message, earlier: Opening) -> bool:
     return words <= _COVER_NOTE_WORDS and bool(_POINTS_BELOW.search(message.note))
 
 
+def _length(text: str) -> float:
+    """Roughly, in words. Bytes are counted, as some scripts have no spaces."""
+    return len(text[:1000].encode(errors="replace")) / 6
+
+
 def _words(message: _Message, keep_all: bool, depth: int) -> Iterator[_Words]:
     quotes, own = message.quotes, message.own
     is_reply = bool(_REPLY.match(message.subject)) or any(quote.attribution for quote in quotes)
     yield _Words(message.sender, _read(own[0]))
     for quote, above, below in zip(quotes, own, own[1:], strict=False):
         quoted = replaced(part(message.thread, quote.start, quote.end), _QUOTE_MARK, "")
-        earlier, answer = quote.attribution, below.text.split("\n\n")[0].split()
+        earlier, answer = quote.attribution, _length(below.text.partition("\n\n")[0])
         if earlier and (
             keep_all
             or FORWARD.search(earlier.divider)
@@ -204,15 +209,15 @@ def _words(message: _Message, keep_all: bool, depth: int) -> Iterator[_Words]:
             above.text.endswith(":") and not earlier
         ):
             yield _Words(message.sender, _quotations(quoted))
-        elif 0 < len(answer) <= _BARE_ANSWER_WORDS:
-            yield _Words(message.sender, _quotations(_without_courtesies(quoted, True))[-1:])
+        elif 0 < answer <= _BARE_ANSWER_WORDS:
+            yield _Words(message.sender, _quotations(_without_courtesies(quoted, "", True))[-1:])
         yield _Words(message.sender, _read(below))
 
 
-def _without_courtesies(text: Traced, at_top: bool) -> Traced:
-    cuts = [Run("", *span) for span in courtesies.around(masked(text.text), at_top)]
+def _without_courtesies(text: Traced, sender: str, at_top: bool) -> Traced:
+    cuts = [Run("", *span) for span in courtesies.around(masked(text.text), sender, at_top)]
     kept = Traced(text.to_source(edited(text.text, cuts)))
-    return replaced(kept, _MARGINS, "")
+    return replaced(kept, _SPARE_SPACE, "")
 
 
 def _read(text: Traced) -> list[Block]:
