@@ -25,6 +25,7 @@ _TABLES = {
 DOCUMENTS = {
     **dict.fromkeys(["txt", "md", "markdown", "rst", "srt", "vtt"], "text"),
     **dict.fromkeys(["html", "htm", "xhtml"], "html"),
+    **dict.fromkeys(["eml", "mbox"], "mail"),
     "pdf": "pdf",
     "docx": "word",
 }

@@ -11,6 +11,7 @@ from ray_summ.storage.inputs import (
     arrow,
     delimited,
     json_lines,
+    mail,
     nested,
     parquet,
     pdf,
@@ -38,6 +39,7 @@ _READERS: dict[str | None, ModuleType] = {
     "csv": delimited,
     "text": plain_text,
     "html": web_pages,
+    "mail": mail,
     "pdf": pdf,
     "word": word,
 }
