@@ -44,6 +44,7 @@ def test_a_fragment_reads_as_a_browser_shows_it(source, expected):
         "<https://example.org/a?b=c>",
         "the <title> of it",
         "<your name here>",
+        "the <div> element",
         "I <3 it when x <y",
     ],
 )
@@ -108,6 +109,8 @@ def test_a_selector_leaves_elements_out_of_a_fragment():
         "Profits at AT&T; rose, and a < b > c.",
         "Use the <div> element, a <br> tag or a <p> tag.",
         "Write to Ann <ann@example.org> about List<String>.",
+        "<order><id>7</id><item>Rope</item></order>",
+        '[{"id": 7, "body": "<p>Sent.</p>"}]',
         "<!-- Describe the bug. -->\nIt crashes.",
         'It looks so:\n<img width="5" src="a.png">',
         "<details><summary>Log</summary>\n\nIt failed.\n</details>",
@@ -141,6 +144,17 @@ def test_a_span_leaves_out_tags_and_holds_entities_whole():
     assert origin(source, "Fish & chips are sold.") == ["Fish &amp;", "chips", "are", "sold."]
 
 
+def test_escaped_html_is_read_as_html():
+    source = "&lt;p&gt;Fish &amp;amp; chips.&lt;/p&gt;&lt;p&gt;Tea.&lt;/p&gt;"
+    assert prose(source) == "Fish & chips.\n\nTea."
+    assert origin(source, "Fish & chips.") == ["Fish &amp;amp; chips."]
+
+
+def test_odd_references_and_raw_text_are_still_read():
+    assert prose(f"<p>One &#{'9' * 5000}; two.</p>").endswith(" two.")
+    assert prose("<p>One.</p><xmp>Two <b> three.</xmp>") == "One.\n\nTwo <b> three."
+
+
 TAGS = "p b a div li table tr td span del pre sub select svg form h1 nav button".split()  # noqa: SIM905
 OTHERS = [" ", "\r\n", "\0", "&amp;", "&nbsp", "<br>", "<!-- w0 -->", " < ", "<script>w0</script>"]
 
@@ -155,7 +169,7 @@ def test_in_any_tag_soup_each_run_holds_its_text_and_each_word_comes_once(openin
             source += choose.choice([f"<{tag}>", f"</{tag}>", f"w{word}.", choose.choice(OTHERS)])
         runs = [run for block in html.blocks(source) for run in block.runs if run.text.strip()]
         for text, start, end in runs:
-            assert unescape(source[start:end]) == text, source
+            assert unescape(source[start:end]).replace("\0", " ") == text, source
         words = re.findall(r"w\d+", " ".join(run.text for run in runs))
         assert len({"w0", *words}) == len(words) + 1, source
 

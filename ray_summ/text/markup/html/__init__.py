@@ -1,12 +1,13 @@
 """HTML: a page's main content, or all the prose of a fragment.
 
-`tree` parses it, `layout` cuts the tree into paragraphs, `content` picks those of a page that
-matter, `positions` finds their texts in the source and `inline` writes them. These load with the
-parser, on first use.
+`tree` parses it, `layout` cuts the tree into paragraphs, `furniture` and `content` pick those of
+a page that matter, `positions` finds their texts in the source and `inline` writes them. These load
+with the parser, on first use.
 """
 
 from ray_summ.text.markup.blocks import Block
 from ray_summ.text.markup.html.detection import has_tags, is_page, matches
+from ray_summ.text.markup.runs import Run, Traced
 
 __all__ = ["blocks", "fragment_blocks", "has_tags", "matches"]
 
@@ -14,6 +15,10 @@ __all__ = ["blocks", "fragment_blocks", "has_tags", "matches"]
 def blocks(source: str) -> list[Block]:
     from ray_summ.text.markup.html import content, inline, layout, tree
 
+    if "&lt;" in source and "<" not in source:  # Feeds and APIs often escape their HTML.
+        escaped = Traced(inline.decoded(Run.copy(source, 0, len(source))))
+        if has_tags(escaped.text):
+            return [Block(kind, escaped.to_source(runs)) for kind, runs in blocks(escaped.text)]
     if not is_page(source):
         return layout.with_some_prose(fragment_blocks(source))
     page = tree.parse(source)
@@ -25,4 +30,4 @@ def fragment_blocks(source: str, without: str = "") -> list[Block]:
     from ray_summ.text.markup.html import inline, layout, tree
 
     fragment = tree.parse_fragment(source, without)
-    return inline.blocks(fragment, layout.paragraphs(fragment))
+    return inline.blocks(fragment, layout.Layout(fragment).paragraphs)

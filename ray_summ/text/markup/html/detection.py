@@ -12,15 +12,18 @@ _PAGE = re.compile(
 )
 _LANDMARK = re.compile(r"<(?:html|body|main|nav|article)[\s>]", re.IGNORECASE)
 # Markdown has no syntax for a comment, a sized image or a folded section, so those prove nothing.
+# Nor do the tags of XML.
 _TAG = re.compile(
     r"""<(?:
-        /(?!details|summary)[a-z][a-z\d]{0,9}>
+        /(?:[abipqsu]|h[1-6]|div|span|font|em|strong|del|su[bp]|small|center|code|pre|blockquote
+            |li|[oud]l|t[dhr]|table|section|article|figure|body|html)>
         | (?:br|hr|p|li)\ ?/?>(?<![a-z]\ <p>)(?!\ (?-i:[a-z])|[,.])  # Not "a <br> tag".
         | (?:a|p|br|div|span|font)\ [a-z-]{1,20}=
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ENTITY = re.compile(ENTITY)
+_JSON = re.compile(r'[\s\[]*+\{\s*+"[^"]*+"\s*+:')
 _VERBATIM = re.compile(r"<(pre|code|script|style)[\s>].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _MARKDOWN_BLOCK = re.compile(r"^ {0,3}(?:```|~~~|#{1,6} \S|[-*] \[[ xX]\] )", re.MULTILINE)
 _MARKDOWN_INLINE = re.compile(r"`[^`\s][^`\n]*+`(?!\w)|\]\([^\s()]++\)|\*\*\w[^*\n]*+\*\*")
@@ -32,8 +35,8 @@ def matches(source: str) -> bool:
         if _PAGE.match(source):
             return True
         if has_tags(source):
-            return not _is_markdown(source)
-    return "&" in source and _has_entity(source) and not _is_markdown(source)
+            return not _holds_it(source)
+    return "&" in source and _has_entity(source) and not _holds_it(source)
 
 
 def has_tags(source: str) -> bool:
@@ -48,6 +51,11 @@ def is_page(source: str) -> bool:
 def _has_entity(source: str) -> bool:
     found = _ENTITY.finditer(source, source.find("&"))
     return any(each[0][1] == "#" or each[0][1:] in html5 for each in found)
+
+
+def _holds_it(source: str) -> bool:
+    """Whether the HTML is only a part of a text in another format."""
+    return bool(_JSON.match(source)) or _is_markdown(source)
 
 
 def _is_markdown(source: str) -> bool:

@@ -1,7 +1,7 @@
 """A paragraph's plain text: entities decoded, blanks collapsed, footnote marks dropped."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from html import unescape
 from html.entities import html5
 
@@ -13,7 +13,8 @@ from ray_summ.text.markup.html.tree import Tree
 from ray_summ.text.markup.runs import Run, edited
 
 # A single space between two words needs no edit.
-_EDITS = re.compile(rf"(?=[\s&\0])(?:[\s\0]{{2,}}|[^\S ]|\0|^ | $| (?=&)|(?<=;) |{ENTITY})")
+_EDITS = re.compile(rf"\s\s+|[^\S ]|{ENTITY}")
+_SPACE, _NEW_LINE = Run.added(" "), Run.added("\n")
 _RAISED = str.maketrans("0123456789+-−()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾ⁿ")
 _POWER = re.compile(r"[-−+]?\d*[-−+]?|n")
 _NOTE = re.compile(r"\[.*\]|[*†‡§¶]+")
@@ -28,10 +29,12 @@ def blocks(tree: Tree, paragraphs: Iterable[Paragraph]) -> list[Block]:
     found: list[Block] = []
     for paragraph in paragraphs:
         box = paragraph.box
-        writer = _Writer(keeps_lines=plain_text or not box.parent or box.kind == Kind.CODE)
+        writer = _Writer(
+            keeps_lines=plain_text or box.element == tree.body or box.kind == Kind.CODE
+        )
         for part in paragraph.parts:
             if isinstance(part, Piece):
-                writer.add_text(finder.find(part), part.linked)
+                writer.add_text(part, finder.find(part))
             else:
                 writer.add_mark(part)
         found += [Block(box.kind, runs) for runs in writer.blocks if runs]
@@ -48,10 +51,12 @@ class _Writer:
         self.raised_from = 0
         self.linked = False
 
-    def add_text(self, found: Iterable[Run], linked: bool) -> None:
-        self.linked = linked
+    def add_text(self, piece: Piece, found: list[Run]) -> None:
+        self.linked = piece.linked
+        if not found:
+            self._add(Run.added(" ".join(piece.text.split())))
         for spelled in found:
-            for run in _decoded(spelled):
+            for run in decoded(spelled):
                 self._add(run)
 
     def add_mark(self, mark: Mark | str) -> None:
@@ -67,37 +72,41 @@ class _Writer:
             self.raised_from = len(runs)
 
     def _add(self, run: Run) -> None:
-        if run.text.isspace():
-            self.blank += run.text
-        elif run.text:
-            if self.breaks > 1:
-                self.blocks.append([])
-            elif self.blocks[-1] and (self.blank or self.breaks):
-                self.blocks[-1].append(Run.added(self._gap()))
-            self.blocks[-1].append(run)
-            self.blank, self.breaks = "", 0
+        """Blanks wait for the next word, and then become one gap."""
+        text, start, _ = run
+        if not (words := text.strip()):
+            self.blank += text
+            return
+        lead = text.index(words[0])
+        self.blank += text[:lead]
+        if self.breaks > 1:
+            self.blocks.append([])
+        elif self.blocks[-1] and (self.blank or self.breaks):
+            self.blocks[-1].append(self._gap())
+        if len(words) < len(text):
+            run = Run(words, start + lead, start + lead + len(words))
+        self.blocks[-1].append(run)
+        self.blank, self.breaks = text[lead + len(words) :], 0
 
-    def _gap(self) -> str:
+    def _gap(self) -> Run:
         if self.keeps_lines and "\n" in self.blank:
-            return self.blank[self.blank.index("\n") :].replace("\r", "")
-        return "\n" if self.breaks else " "
+            return Run.added(self.blank[self.blank.index("\n") :].replace("\r", ""))
+        return _NEW_LINE if self.breaks else _SPACE
 
 
-def _decoded(spelled: Run) -> Iterator[Run]:
-    """Blanks at its ends, and all but single spaces, come as runs of their own."""
+def decoded(spelled: Run) -> list[Run]:
     text, offset, _ = spelled
-    if text.isprintable() and "&" not in text and "  " not in text and text == text.strip():
-        yield spelled
-        return
+    words = text.strip()
+    if "&" not in words and "  " not in words and words.isprintable():
+        return [spelled]
     edits = [Run(_character(each[0]), *each.span()) for each in _EDITS.finditer(text)]
-    for own, start, end in edited(text, edits):
-        yield Run(own, offset + start, offset + end)
+    return [Run(own, offset + start, offset + end) for own, start, end in edited(text, edits)]
 
 
 def _character(spelled: str) -> str:
-    if spelled[0] != "&":
-        return spelled.replace("\0", " ")
-    return unescape(spelled) if spelled[1] == "#" or spelled[1:] in html5 else spelled
+    """A name that HTML lacks stays whole, where `unescape` would read its first letters."""
+    is_known = spelled.startswith("&#") or spelled[1:] in html5
+    return unescape(spelled) if is_known else spelled
 
 
 def _superscript(runs: list[Run], before: str, linked: bool) -> list[Run]:

@@ -68,8 +68,12 @@ class Box:
     """An element that starts a new line."""
 
     element: Element
-    parent: "Box | None"
     kind: Kind
+    first: int = 0
+    last: int = 0
+    """It holds `paragraphs[first:last]`."""
+    parts: list["Box"] = field(default_factory=list)
+    """The boxes in it that have text."""
 
 
 @dataclass(slots=True)
@@ -82,18 +86,12 @@ class Paragraph:
     """How much of its length lies in links."""
 
 
-Skip = Callable[[Element], bool]
-
-
-def paragraphs(tree: Tree, skip: Skip | None = None) -> list[Paragraph]:
-    layout = _Layout(tree, skip)
-    layout.walk(tree.body, Box(tree.body, None, Kind.PARAGRAPH), linked=False, depth=0)
-    return layout.paragraphs
+Skip = Callable[[Element], object]
 
 
 def is_sentence(text: str) -> bool:
     """As opposed to a label or a figure. Some scripts have no stop, so length counts too."""
-    return len(text) > 100 or (len(text) > 15 and bool(_SENTENCE_END.search(text)))
+    return len(text) > 100 or (_length(text) > 15 and bool(_SENTENCE_END.search(text)))
 
 
 def with_some_prose(blocks: list[Block]) -> list[Block]:
@@ -103,18 +101,22 @@ def with_some_prose(blocks: list[Block]) -> list[Block]:
     return [Block(Kind.PARAGRAPH, each.runs) if is_sentence(each.text) else each for each in blocks]
 
 
-class _Layout:
-    def __init__(self, tree: Tree, skip: Skip | None) -> None:
-        self.unseen = tree.unseen
-        self.skip = skip
-        self.signs: dict[Element, _Signs] = {}
+class Layout:
+    """The paragraphs of a tree, less those in elements that `skip` is true of."""
+
+    def __init__(self, tree: Tree, skip: Skip = lambda _: False) -> None:
         self.paragraphs: list[Paragraph] = []
-        self.open: Paragraph | None = None
+        self.root = Box(tree.body, Kind.PARAGRAPH)
+        self._unseen, self._skip = tree.unseen, skip
+        self._open: Paragraph | None = None
+        self._signs: dict[Element, _Signs] = {}
         if tree.body.find("math"):
             for selector, signs in _FORMULA_SIGNS.items():
-                self.signs |= dict.fromkeys(tree.body.select(selector), signs)
+                self._signs |= dict.fromkeys(tree.body.select(selector), signs)
+        self._walk(tree.body, self.root, linked=False, depth=0)
+        self.root.last = len(self.paragraphs)
 
-    def walk(self, element: Element, box: Box, linked: bool, depth: int) -> None:
+    def _walk(self, element: Element, box: Box, linked: bool, depth: int) -> None:
         """One frame for each level, so that MAX_DEPTH fits in Python's stack."""
         if depth > MAX_DEPTH:
             raise UnreadableText(f"the HTML is nested more than {MAX_DEPTH} elements deep")
@@ -123,34 +125,39 @@ class _Layout:
             if type(node) is Text:
                 if not (text := node.data).isspace():
                     self._add_text(Piece(text, last, last is not element, linked), box)
-                elif self.open:
-                    self.open.parts.append(text)
-            elif type(node) is Element:
-                last, tag = node, node.tag
-                if node in self.unseen:
-                    continue
-                if tag in BLOCK_TAGS:
-                    self.open = None
-                    if not (self.skip and self.skip(node)):
-                        self.walk(node, Box(node, box, _kind(node, box.kind)), linked, depth + 1)
-                        self.open = None
-                elif signs := _TAG_SIGNS.get(tag) or self.signs.get(node):
-                    self._add_sign(signs[0], box)
-                    self.walk(node, box, linked, depth + 1)
-                    self._add_sign(signs[1], box)
-                elif tag == "a":
-                    self.walk(node, box, linked or "href" in node.attrs, depth + 1)
-                elif not (self.skip and self.skip(node)):
-                    self.walk(node, box, linked, depth + 1)
+                elif self._open:
+                    self._open.parts.append(text)
+            if type(node) is not Element:
+                continue
+            last, tag = node, node.tag
+            if node in self._unseen:
+                continue
+            if tag in BLOCK_TAGS:
+                self._open = None
+                if not self._skip(node):
+                    inner = Box(node, _kind(node, box.kind), len(self.paragraphs))
+                    self._walk(node, inner, linked, depth + 1)
+                    self._close(inner, box)
+            elif signs := _TAG_SIGNS.get(tag) or self._signs.get(node):
+                self._add_sign(signs[0], box)
+                self._walk(node, box, linked, depth + 1)
+                self._add_sign(signs[1], box)
+            elif len(node) and not self._skip(node):
+                self._walk(node, box, linked or (tag == "a" and _leads_away(node, box)), depth + 1)
+
+    def _close(self, box: Box, outer: Box) -> None:
+        self._open, box.last = None, len(self.paragraphs)
+        if box.first < box.last:
+            outer.parts.append(box)
 
     def _paragraph(self, box: Box) -> Paragraph:
-        if not self.open:
-            self.open = Paragraph(box)
-            self.paragraphs.append(self.open)
-        return self.open
+        if not self._open:
+            self._open = Paragraph(box)
+            self.paragraphs.append(self._open)
+        return self._open
 
     def _add_text(self, piece: Piece, box: Box) -> None:
-        paragraph, length = self._paragraph(box), len(piece.text.strip())
+        paragraph, length = self._paragraph(box), _length(piece.text)
         paragraph.parts.append(piece)
         paragraph.length += length
         paragraph.linked += length * piece.linked
@@ -160,10 +167,21 @@ class _Layout:
             self._paragraph(box).parts.append(sign)
 
 
+def _length(text: str) -> int:
+    """Half way to its bytes, as a Chinese character says about as much as two letters."""
+    text = " ".join(text.split()) if "  " in text or "\t" in text else text.strip()
+    return len(text) if text.isascii() else (len(text) + len(text.encode(errors="replace"))) // 2
+
+
+def _leads_away(link: Element, box: Box) -> bool:
+    address = link.attr("href")
+    return address is not None and not (box.kind == Kind.HEADING and address.startswith("#"))
+
+
 def _kind(element: Element, outer: Kind) -> Kind:
     """A list in a quotation is quoted, and anything in code is code."""
     tag = element.tag
-    if tag == "tr" and _holds_data(element):
+    if (tag == "table" and _has_column_headings(element)) or (tag == "tr" and _is_data(element)):
         return Kind.TABLE
     if tag == "div" and _QUOTE_CLASS.search(element.attr("class") or ""):
         tag = "blockquote"
@@ -171,14 +189,18 @@ def _kind(element: Element, outer: Kind) -> Kind:
     return own if outer < Kind.QUOTATION else max(outer, own)
 
 
-def _holds_data(row: Element) -> bool:
-    """Under headings of columns, or with several cells and no sentence. Other rows lay text out."""
-    cells = [cell for cell in row if type(cell) is Element]
-    table = row.closest("table")
-    if len(cells) < 2 or not table or table.attr("role") == "presentation" or row.find("table"):
-        return False
+def _has_column_headings(table: Element) -> bool:
+    """Mail is laid out in `<th>` too, but then tables nest or say what they are for."""
     first = table.find("tr")
-    if first and first.select_one(":scope > th + th"):
-        return True
+    if not first or table.attr("role") == "presentation" or table.find("table"):
+        return False
+    return [cell.tag for cell in first if type(cell) is Element][-2:] == ["th", "th"]
+
+
+def _is_data(row: Element) -> bool:
+    """Several cells and no sentence. Other rows only lay text out."""
+    cells = [cell for cell in row if type(cell) is Element]
+    if len(cells) < 2 or row.find("table"):
+        return False
     texts = [text for cell in cells if (text := " ".join(cell.text.split()))]
     return len(texts) > 1 and not any(map(is_sentence, texts))

@@ -6,21 +6,23 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element
 
-# A panel that a reader can unfold, such as an answer in a list of questions, is not hidden. Nor is
-# a whole page that waits for a script to show it.
 _UNSEEN = """
     script, style, title, template, iframe, noembed, noframes, svg, canvas, audio, video, object,
-    select, datalist, textarea, rt, rp, annotation, xml, del, s, strike, [style*=line-through i],
-    .sr-only, .visually-hidden, .screen-reader-text,
-    :is([hidden], [aria-hidden=true], [style*="display:none" i], [style*="display: none" i],
-        [style*="visibility:hidden" i], [style*="visibility: hidden" i]
-    ):not([hidden=until-found], [role=region], [role=tabpanel], :has(h1, main))
+    select, datalist, textarea, rt, rp, annotation, xml, del, s, strike,
+    .sr-only, .visually-hidden, .screen-reader-text, [hidden], [aria-hidden=true],
+    [style]:is([style*=line-through i], [style*="display:none" i], [style*="display: none" i],
+        [style*="visibility:hidden" i], [style*="visibility: hidden" i])
 """
+# A panel that a reader can unfold, or a whole page that waits for a script to show it.
+_SHOWN_LATER = "[hidden=until-found], [role=region], [role=tabpanel], :is(div, main):has(h1, main)"
+_HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6", "dt"]
+_HEADING_TOOL = re.compile(r"[¶#§🔗]|\[[^]]*\]")
 
 _OPENING = re.compile(r"<(?!!--|!doctype|!\[(?:end)?if|\?xml)(?=[a-z/!?])", re.IGNORECASE)
 _TAG = re.compile(
     r"""</?(?P<name>[\w:-]++)(?P<attributes>\s(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+)?/?>"""
 )
+_MENTION = re.compile(r"(?<=[a-z] )<(?!br)\w+> [a-z]")  # "the <div> element"
 _END_TAG = re.compile(r"</([\w:-]++)\s*+>")
 _OFTEN_LEFT_OPEN = re.compile(
     "(?i:br|hr|wbr|img|col|p|li|d[dt]|t[dhr]|tbody|html|body|div|span|font|center|em|strong|[ou]l)"
@@ -39,13 +41,34 @@ class Tree(NamedTuple):
 
 def parse(source: str, markup: str | None = None, without: str = "") -> Tree:
     # The parser would drop these, and count its offsets without them.
-    markup = (markup or source).replace("\0", " ")
+    source, markup = source.replace("\0", " "), (markup or source).replace("\0", " ")
     if "\r" in markup:
         markup = markup.replace("\r\n", " \n").replace("\r", "\n")
     document = turbohtml.parse(markup, source_locations=True, allow_declarative_shadow_roots=False)
     body = document.find("body") or Element("body")
-    unseen = body.select(f"{_UNSEEN}, {without}" if without else _UNSEEN)
-    return Tree(source, markup, body, set(unseen))
+    unseen = {*_unseen(body), *_heading_tools(body), *(body.select(without) if without else [])}
+    return Tree(source, markup, body, unseen)
+
+
+def _unseen(body: Element) -> list[Element]:
+    unfolded = {
+        each.attr("aria-controls") for each in body.select("[aria-expanded][aria-controls]")
+    }
+    return [
+        element
+        for element in body.select(f":is({_UNSEEN}):not({_SHOWN_LATER})")
+        if not unfolded or element.attr("id") not in unfolded
+    ]
+
+
+def _heading_tools(body: Element) -> list[Element]:
+    """The links that manuals and wikis add to a heading: "¶", "[edit]"."""
+    return [
+        tool
+        for heading in body.iter_elements(_HEADINGS)
+        for tool in heading.iter_elements(["a", "span"])
+        if _HEADING_TOOL.fullmatch(tool.text.strip()) and tool.matches("a, :has(a)")
+    ]
 
 
 def parse_fragment(source: str, without: str) -> Tree:
@@ -65,4 +88,5 @@ def _is_tag(tag: re.Match[str], closed: set[str]) -> bool:
         return True
     if name.lower() in closed:
         return len(attributes.split()) < 2 or len(name) > 1
-    return not attributes and bool(_OFTEN_LEFT_OPEN.fullmatch(name))
+    is_mentioned = _MENTION.match(tag.string, tag.start())
+    return not attributes and not is_mentioned and bool(_OFTEN_LEFT_OPEN.fullmatch(name))
