@@ -33,7 +33,7 @@ _ORDINAL_STOP = words("bs cs da de et eu fi fo hr hu is lb lv nb nn no pl sk sl 
 _SYLLABIC = words("vi")
 _JOINING = words("and of for & -")
 _PLURAL = regex.compile(r"[^su]s$")
-_ROMAN = regex.compile(r"[ivxlc]{2,}|[vx]")
+_ROMAN = regex.compile(r"(?=..|[vx])l?x{0,3}(?:ix|iv|v?i{0,3})")
 _VOWEL_AT_END = regex.compile(r"[aeiouyаеиоуыэюяіїєαεηιουωάέήίόύώ]$|\p{Latin}(?<!\p{ASCII})$")
 
 # A stop ends its sentence if the network's log odds for that are at least the stop's threshold.

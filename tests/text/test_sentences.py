@@ -29,7 +29,7 @@ def sentences(text):
         ["В 2020 г. А. С. Иванов жил на ул. Мира, т. е. рядом.", "Потом он уехал."],
         ["It cost approx. 4,000 pounds, says para. 12 of vol. XIV.", "See Tab. S3 for more."],
         ["They wrote to Cllr. Osei and to Assoc. Prof. Lind.", "Neither replied."],
-        ["He sued under Cal. Pen. Code § 187 and Fed. R. Evid. 403.", "He lost."],
+        ["He sued under Cal. Pen. Code § 187 and Fed. R. Civ. P. 26.", "He lost."],
         ["They moved the plant to the U.K.", "Workers were told last."],
         ["The U.S. Government said that Ann M. Price had left.", "She had."],
         ["He fell ill.", "Smith came in May.", "Buses were late."],

@@ -8,7 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded, ranges
+from ray_summ.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    bounds_of,
+    firsts,
+    number,
+    owners,
+    padded,
+    ranges,
+    sums,
+)
 from ray_summ.grounding.anaphora import Antecedent
 from ray_summ.grounding.compressions import Compression
 from ray_summ.grounding.mentions import find_mentions
@@ -30,7 +41,9 @@ from ray_summ.text.ngrams import Ngrams
 _SHARED_TRIGRAMS = 2
 # Rewards and penalties, in points of ROUGE, for what ROUGE cannot see. A text's first sentence
 # introduces what the others take as known.
-_LEAD_POINTS = 2.0
+# It counts for more in a short text, which has no second place to name its subject: the points are
+# for texts of so many words, and in proportion between them.
+_LEAD_WORDS, _LEAD_POINTS = (100, 200), (5.0, 2.0)
 # A true sentence can mislead with a "Mr Lee" who was never introduced, or after a jump of over
 # _NEAR sentences into another paragraph.
 _MENTION_POINTS, _JUMP_POINTS, _NEAR = 2.0, 1.5, 3
@@ -52,6 +65,7 @@ class Actions:
         self.slots = self._table([compression.slot for compression in compressions], 0)
         self._sentences = np.take_along_axis(candidates.sentences, self.slots, 1)
         self._exists = self._table(np.ones(len(compressions), bool), False)
+        self._intact = self._table([not each.cut_short for each in compressions], False)
 
         # Every token of every compression, end to end.
         starts, ends = np.array(
@@ -88,12 +102,9 @@ class Actions:
 
     def antecedent(self) -> RequireAntecedent:
         reach = self._table([compression.antecedent for compression in self._compressions], 0)
-        intact = self._table(
-            [not compression.cut_short for compression in self._compressions], False
-        )
         distance = self._sentences[:, None] - self._sentences[:, :, None]
         supports = (distance > 0) & (distance <= reach[:, None])
-        supports &= intact[:, :, None] | (reach[:, None] != Antecedent.PREVIOUS)
+        supports &= self._intact[:, :, None] | (reach[:, None] != Antecedent.PREVIOUS)
         anaphoric = reach != Antecedent.NONE
         return RequireAntecedent(tensor(anaphoric[:, None], self._like), self._pairs(supports))
 
@@ -105,7 +116,11 @@ class Actions:
 
     def lead_bonus(self) -> Bonus:
         first = self._exists & (self._sentences == self._leads[:, None])
-        return Bonus(self._floats(first[:, None] * _LEAD_POINTS))
+        words = sums(self._documents.sentence_words, self._documents.text_sentences)
+        points = np.interp(words, _LEAD_WORDS, _LEAD_POINTS)
+        # A cut may lose what qualifies the sentence, so it earns no more than in a long text.
+        points = np.where(self._intact, points[:, None], _LEAD_POINTS[-1])
+        return Bonus(self._floats((first * points)[:, None]))
 
     def expected_rouge(self, predictions: Predictions) -> ExpectedRouge:
         ngrams, tokens = self._ngrams, self._tokens

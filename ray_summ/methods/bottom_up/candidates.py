@@ -11,6 +11,7 @@ from ray_summ.grounding.statements import usable
 from ray_summ.methods.bottom_up.expected_rouge import Predictions
 from ray_summ.methods.bottom_up.settings import BottomUpSettings
 from ray_summ.text import Budget, Documents
+from ray_summ.text.duplicates import first_copies
 from ray_summ.text.ngrams import Ngrams
 
 # The candidates need hold only this many times the words that the summary is expected to have.
@@ -37,7 +38,7 @@ def find_candidates(
     documents: Documents, ngrams: Ngrams, predictions: Predictions, settings: BottomUpSettings
 ) -> Candidates:
     layout = Layout(documents)
-    eligible = usable(documents, ngrams, layout, Budget.of(settings))
+    eligible = first_copies(documents, usable(documents, ngrams, layout, Budget.of(settings)))
     scores = np.where(eligible, predictions.sentence_scores(documents), -1)
     leads, enough = _leads(documents, layout, eligible), _POOL_FACTOR * predictions.reference_words
     compressor = Compressor(

@@ -27,6 +27,7 @@ from ray_summ.nn.layers import tensor
 from ray_summ.nn.vocabulary import END
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
+from ray_summ.text.duplicates import distinct
 
 
 class _Memory(NamedTuple):
@@ -117,7 +118,7 @@ class GroundedSearch:
         stop where no quotation is open if they can.
         """
         documents = self.documents
-        sentences = np.array(documents.sentences_of(text))
+        sentences = np.array(list(distinct(documents, documents.sentences_of(text))))
         words, budget = documents.line_words[sentences], Budget.of(self.settings)
         may_start = True if budget.fits(words[0]) else self._complete[sentences]
         taken = sentences[budget.first_run(words, may_start)]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ray_summ.arrays import Ints
-from ray_summ.methods.classical.duplicates import distinct
 from ray_summ.methods.classical.lead import lead_sentences
 from ray_summ.methods.classical.programs.deletion import compress_to_budget
 from ray_summ.methods.classical.programs.parser import chunk_by_parse
@@ -19,6 +18,7 @@ from ray_summ.methods.classical.tfidf import vectorize
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
+from ray_summ.text.duplicates import distinct
 
 
 class Compress(Summarizer[SolverSettings]):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ray_summ.methods.classical.duplicates import distinct
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
+from ray_summ.text.duplicates import distinct
 
 
 class Lead(Summarizer[MethodSettings]):

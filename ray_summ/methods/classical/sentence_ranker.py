@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from ray_summ.arrays import Bools, Floats, Ints, owners, places, sums
-from ray_summ.methods.classical.duplicates import distinct
 from ray_summ.methods.classical.tfidf import Vectors, rescale, vectorize
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
+from ray_summ.text.duplicates import distinct
 from ray_summ.text.stop_words import BACK_REFERENCES
 
 Line = Sequence[Span]

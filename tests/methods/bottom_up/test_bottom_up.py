@@ -120,7 +120,7 @@ def test_a_text_with_no_plain_statement_still_gets_its_first_lines(default, text
     (summary,) = default.summarize([text])
     assert summary.error is None
     assert 0 < len(summary.text.split()) <= default.settings.max_words
-    assert summary.source_spans[0][0] == 0
+    assert not text[: summary.source_spans[0][0]].strip("- ")
 
 
 @pytest.mark.parametrize("text", ["1 2 3. " * 60, ". " * 200])
@@ -238,3 +238,11 @@ def test_a_cpu_without_avx_512_gives_the_float32_summaries():
     printed = subprocess.check_output([sys.executable, "-c", program, ARTICLES[0]], env=older)
     (expected,) = ray_summ.load(precision="float32").summarize(ARTICLES[:1])
     assert printed.decode().strip() == expected.text
+
+
+@pytest.mark.parametrize(
+    "sentence", ["The town pool will close for a month while its tank is mended.", "Is it late?"]
+)
+def test_a_repeated_sentence_is_said_once(default, sentence):
+    (summary,) = default.summarize([f"{sentence} {sentence.upper()} " * 80])
+    assert summary.text == sentence

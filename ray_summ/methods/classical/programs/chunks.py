@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 
 from ray_summ.arrays import Bools, Floats, Ints, ranges
-from ray_summ.methods.classical.duplicates import wording
 from ray_summ.methods.classical.programs.solver import Program
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
+from ray_summ.text.duplicates import wording
 
 
 @dataclass(frozen=True)
