@@ -12,16 +12,17 @@ from ray_summ.text.markup.blocks import Block, Kind
 from ray_summ.text.markup.code_lines import Look, is_wording, look_of
 from ray_summ.text.markup.runs import Run, Traced
 
-# Some line of any code ends or opens as prose does not. Most prose costs only this search.
-_ODD_OPENING = re.compile(
-    r"""\n(?:(?<=[{}]\n)|(?<=[\dA-Z]\)\n)|(?<=[\dA-Z]\)\r\n)|(?!\n)(?:
+# Some line of any code opens or ends as prose does not. Most prose costs only this search.
+_ODD_EDGE = re.compile(
+    r"""\n(?:(?![\r\n])(?=[\ \t]++[a-z][\w.-]*+:|[\ \t]*+(?:
       [A-Z]{4}|select|insert|update|delete|create|import|npm|at\ |[a-f]\w\ \w\w\ \w\w\ \w\w
       |(?>["(]\ ?|)(?:
-        [\t-\ !\#-&*-@\[-`{-~]                    # A space, a digit or a mark.
+        [!\#-&*-@\[-`{-~]                         # A digit or a mark.
         |[!-~]{24}                                # A long unbroken string.
         |[^\ \n]*+(?:\ [^\ \n]++)?\ {3}           # A column.
         |[^\0-\x1f\#-&(*-,/:-@\[-`{-~]{0,24}+     # A few words, and then a mark of code.
-          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:))))""",
+          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:))))
+      |(?P<ending>(?<=[\dA-Z]\)\n)|(?<=[\dA-Z]\)\r\n)))""",
     re.VERBOSE,
 )
 _C_COMMENT = r"/\*(?:[^*/]++|\*(?!/)|/(?!\*))*\*/"
@@ -37,11 +38,13 @@ _DOUBTFUL = re.compile(
 )
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
-_QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?<= )\D?\d{1,3}(?:,\d{3})+')
+_QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?:(?<= )\D?|^(?=\S+ ))\d{1,3}(?:,\d{3})+')
 _TIMED = re.compile(r"\W?(?:[\d/.-]{8,10}[ T,]+)?\d\d?:\d\d")
+_CODE_ENDINGS = (");", "}", "[]", '")')
 _CELL_WORDS = 5
 _LEAST_ROWS = 3
 _GAP_LINES = 3
+_WRAP_WIDTH = 25
 _SAMPLED_LINES = 3000
 
 
@@ -85,7 +88,8 @@ def is_all_code(text: str) -> bool:
         if stands_out and not line.expandtabs().startswith(inset) and is_wording(line):
             return False
     machine = [look for look in looks if Look.LIKELY <= look <= Look.PROMPT]
-    return 3 * len(machine) >= len(looks) and (len(machine) > 2 or Look.CODE in machine)
+    is_sure = len(machine) > 2 or Look.CODE in machine or text.rstrip().endswith(_CODE_ENDINGS)
+    return is_sure and 3 * len(machine) >= len(looks) > 0
 
 
 def _sampled(lines: list[str]) -> list[str]:
@@ -123,10 +127,10 @@ def _one_turn(parts: list[Block]) -> list[Block]:
 
 
 def _stretches(text: str) -> Iterator[_Stretch]:
-    if _is_binary(text):
+    if _is_binary(text) or _is_log_of_sentences(text):
         yield _Stretch(0, len(text), Kind.CODE)
         return
-    if not _ODD_OPENING.search(f"\n{text}\n"):
+    if not any(look_of(line) >= Look.LIKELY or _cells(line) for line in _odd_lines(text)):
         return
     if is_all_code(text):
         yield _Stretch(0, len(text), Kind.CODE)
@@ -138,6 +142,13 @@ def _stretches(text: str) -> Iterator[_Stretch]:
             start, end = lines[first].start, lines[last - 1].end
             if _is_enough(looks) and not _inside_sentence(text, start, end, looks):
                 yield _Stretch(start, end, Kind.TABLE if Look.TABLE in looks else Kind.CODE)
+
+
+def _odd_lines(text: str) -> Iterator[str]:
+    text = f"\n{text}\n"
+    for found in _ODD_EDGE.finditer(text):
+        start = text.rfind("\n", 0, found.start()) + 1 if found.lastgroup else found.end()
+        yield text[start : text.find("\n", start)]
 
 
 def _between_sentences(text: str) -> Iterator[list[_Line]]:
@@ -158,8 +169,17 @@ def _between_sentences(text: str) -> Iterator[list[_Line]]:
 
 
 def _is_binary(text: str) -> bool:
-    sample = text[:400].encode(errors="replace")
-    return len(sample) - len(sample.translate(None, _CONTROLS)) > 2 + len(sample) / 40
+    head = text[:400]
+    sample = head.encode(errors="replace")
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    return controls > 2 + len(sample) / 40 or head.count("\ufffd") > 2 + len(head) / 2
+
+
+def _is_log_of_sentences(text: str) -> bool:
+    """A few such lines may be a timeline. With nothing else around them, they are a log."""
+    lines = _sampled(text.strip().split("\n")) if _TIMED.match(text) else []
+    stamped = (look_of(line.rstrip(". \r")) >= Look.LIKELY for line in lines)
+    return len(lines) >= _LEAST_ROWS and all(stamped)
 
 
 def _with_rows(text: str, lines: list[_Line]) -> list[_Line]:
@@ -175,8 +195,9 @@ def _with_rows(text: str, lines: list[_Line]) -> list[_Line]:
 
 
 def _cells(line: str) -> int:
+    """0 if it reads as words, or as a transcript's time, speaker and speech."""
     cells = _COLUMNS.split(_QUOTED_OR_AMOUNT.sub("0", line.strip()))
-    if "," in line and ", " not in line and len(cells) > 2:
+    if "," in line and ", " not in line and (len(cells) > 2 or " " not in line):
         return len(cells)
     wordy = any(cell.count(" ") >= _CELL_WORDS for cell in cells)
     return 0 if wordy or len(cells) < 3 or _TIMED.match(line) else len(cells)
@@ -222,8 +243,14 @@ def _is_enough(looks: list[Look]) -> bool:
 
 
 def _inside_sentence(text: str, start: int, end: int, looks: list[Look]) -> bool:
-    """A link or a formula that wrapping has left on a line of its own."""
-    before, after = text[max(start - 3, 0) : start], text[end + 1 : end + 20].lstrip(" \t")
-    runs_on = before.rstrip("\r\n ")[-1:].isalpha() and before.count("\n") == 1
+    """A link, a formula or a few names that wrapping has left on lines of their own."""
+    if len(looks) > _GAP_LINES or not any(map(str.isalnum, text[start:end])):
+        return False
+    *_, above, _ = ["", *text[max(start - _WRAP_WIDTH - 3, 0) : start].split("\n")]
+    runs_on = above.rstrip()[-1:].isalpha() or above.rstrip().endswith(",")
+    after = text[end + 1 : end + 20].lstrip(" \t")
     goes_on = after[:1].islower() and not after.startswith(("http", "www."))
-    return len(looks) <= 2 and runs_on and goes_on and any(map(str.isalnum, text[start:end]))
+    was_wrapped = runs_on and len(above) > _WRAP_WIDTH
+    if max(looks) == Look.LIKELY:
+        return was_wrapped or goes_on
+    return (runs_on and goes_on and len(looks) == 1) or (was_wrapped and looks == [Look.LONE])

@@ -36,7 +36,8 @@ _SQL = [
     r"|join \S+(?: \w+)? on \w+\.\w|(?:group|order) by \w+(?:[,;]|$| desc)|limit \d)))",
     rf"(?i:select \* from|insert into {_NAME} ?(?:values ?)?\(|update {_NAME} set {_NAME} ?=)",
     rf"(?i:delete from {_NAME}(?:;$| where \S+ ?[=<>])|with \w+ as \((?:select|$))",
-    rf"(?i:create table (?:if not exists )?{_NAME} ?\()|SELECT .{{0,300}}? FROM [a-z]",
+    rf"(?i:create table (?:if not exists )?{_NAME} ?\()",
+    r"SELECT (?![A-Z]+ [A-Z]).{0,300}? FROM [a-z]",
     r"(?:CREATE|ALTER|DROP|GRANT|REVOKE)(?: [A-Z]+){1,5} [a-z][\w.]*(?:_\w| ?\(|.*;$)",
 ]
 
@@ -56,8 +57,9 @@ _FORMS = {
         # Logs. A time alone is no sign of one: chats and transcripts have times too.
         rf"(?=.{{0,40}}{_TIME})[\[\d].{{0,70}}?(?<![a-z]: )(?<![a-z]{{2}} )\b{_LEVEL}",
         rf"\[?{_DATE}[T ]{_TIME}\S* (?:\S+ )?"
-        rf"(?:[\w./-]+\[\d+\]:|kernel:|\[(?i:{_LEVEL})\]|[IWEF] \S+[/:])",
-        rf"\[?{_LEVEL}[\]: ] *\[?(?:{_DATE}|{_TIME}|[a-z_.]+:\S)|\[{_LEVEL} *\]",
+        rf"(?:[\w./-]+\[\d+\]:|kernel:|\[(?i:{_LEVEL})\]|(?i:{_LEVEL}):|[IWEF] \S+[/:])",
+        rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME} [a-z][\w.-]* [a-z][\w.-]*: ",
+        rf"\[?{_LEVEL}[\]: ] *\[?(?:{_DATE}|{_TIME}|[a-z_.]+:\S)",
         rf"[IWEF]\d{{4}} {_TIME}|\[ *\d+\.\d{{6}}\]|\S+ \S+ \S+ \[\d\d/\w+/\d{{4}}:",
         r"""[\w.]+=(?:"[^"]*"|\S+) [\w.]+=(?:"[^"]*"|\S+) [\w.]+=""",
         # Stack traces and compilers' messages.
@@ -65,14 +67,16 @@ _FORMS = {
         r"(?:at|from|in) (?:new |async )?[^\s(]+ ?(?:\[.*\] )?"
         r"\(\S*(?:\.\w+:\d+\S*|\w+ (?:Method|Source)|<\w+>)\)",
         r"(?:at |from |--> )?\S{0,300}[\w>]\.[a-z]{1,5}"
-        r"(?::\d+[: ]|:\d+$|\([\d,]+\) ?: \w+ ?\w*:)(?<![a-z]{2}:\d )",
+        r"(?::\d+(?:[:\]]|$| \+0x| in )|\([\d,]+\) ?: \w+ ?\w*:)",
         r"\S*\w(?:Error|Exception) +Traceback|-+> \d+ |.{0,40}[\[|][-=>.#█▏ ]{12,}[\]|].*\d",
+        r"at [\w`]+(?:\.[\w`<>]+)+\(.*\)(?: in .*)?$|\S*\w=[^\s&]*&\w+=\S*$",
         r"#?\d+:? +0x[\da-f]{4}|\.\.\. \d+ more$|goroutine \d+ \[|@@ -\d|diff --git",
         # JSON, and other languages' literals.
-        r"""\[?\s*\{\s*(?:"[^"]*"|'[^']*')\s*:|\[\s*\[?\s*(?:"[^"]*"|'[^']*'|[-\d.]+),.*\],?$""",
+        r"""\[?\s*\{\s*(?:"[^"]*"|'[^']*')\s*:""",
+        r"""\[\s*\[?\s*(?:"[^"]*"|'[^']*'|[-\d.]+(?=,))(?!.*\] [a-z])(?:,.*)?\],?$""",
         r""""[^"]*" ?: ?(?:[\[{]|(?:".*"|[-\d.e]+|true|false|null),?$)""",
         r"<\?\w|<!\[CDATA|#!/|#include ?[<\"]|-----(?:BEGIN|END) ",
-        r"#(?:pragma|define|ifn?def) \w|#endif\b",
+        r"#(?:pragma|define|ifn?def) \w(?!.*\.$)|#endif\b",
         r"/\*[\s\S]*\*/$|.{0,200}\{ ?[a-z-]+: ?[^;{}]+;.*\}$",
         *_SQL,
         # Encoded data, hashes and rows of numbers.
@@ -82,21 +86,25 @@ _FORMS = {
         r"[\[( ]*+(?:[-+]?\d[\d.e:/-]*+[ \t,;\[\]()]*+){6,}$",
     ],
     Look.LIKELY: [
-        rf"\[?{_DATE}[T ]{_TIME}\S*+ (?!.{{0,40}}(?:\w[:>](?: |$)|\t|[a-z] [-|] ))"
-        r"(?=.*\b[a-z]).*[^.!?]$",
-        rf"(?!WARNING|NOTICE){_LEVEL}(?::? +| - )[A-Za-z\[].*[a-z]|npm (?:ERR!|WARN)",
+        # A chat's line has a speaker after its time, and a timeline's ends in a stop.
+        rf"\[?(?:{_DATE}[T ]{_TIME}|1\d{{9}}\b)\S*+ (?!.{{0,40}}(?:\S[:>\]](?: |$)|[\t：]| [-|] ))"
+        r"(?=.*\b[a-z])(?:.*[^.!?]$|(?<=\.\d{3} )|(?<=Z ))",
+        rf"(?!.?(?:WARNING|NOTICE))(?:\[{_LEVEL} *\]|{_LEVEL}(?::| -| +[A-Z\[])).*[a-z]|npm ERR!",
         r"(?:from [\w.]+ )?import [\w.*(]+(?: as \w+|(?:, \w+)*);?$|import .*[\"'];?$",
-        r"(?:[a-z]+ ){0,3}[A-Za-z_$][\w.$\[\]]*(?:: \S+)? (?:[-+*|:]?=) (?:[\"'\[{]|\S+$)",
+        r"(?:[a-z]+ ){0,3}(?![A-Z][a-z]* )[A-Za-z_$][\w.$\[\]]*"
+        r"(?:: \S+)? [-+*|:]?= (?:[\"'\[{]|\S+$)",
         r"(?:def|class) \w+(?:\(.*)?:$|[#.@]?[\w-].{0,200}\{$",
-        r"(?:SELECT|FROM|WHERE|(?:[A-Z]+ )?JOIN|(?:GROUP|ORDER) BY|HAVING|VALUES|SET) .*[a-z]",
-        r"""[-+]?\d[\d.,e]*+$|[\[\]{}]+[,;]?$|"[^"]*",$""",
+        r"(?:SELECT|FROM|WHERE|(?:[A-Z]+ )?JOIN|(?:GROUP|ORDER) BY|HAVING|VALUES|SET) "
+        r"(?:[a-z]\S*(?: \w)?$|.*(?:[=<>_*]|\w[(.]\w))|where \S+ [=<>]",
+        r"""(?:[-+]?\d[\d.,e]*+ *+)+$|[\[\]{}]+[,;]?$|"[^"]*",$""",
     ],
     Look.FRINGE: [
         r"//|/\*|\*/|#(?: |$)|-- |\"\"\"|@[\w.]+(?:\(.*)?$|\[[\w.: -]+\]$",
         r"(?:Caused by: |Uncaught )?[\w.$]*(?:Error|Exception|Warning|Interrupt)(?::|$)",
         r"(?:WARNING|panic|error|warning|fatal|note)(?:\[\w+\])?: ",
         r"(?:[a-z]+:?|[A-Z]{3,6}|[\w+/]+=+)$",
-        r"(?:select|from|where|(?:[a-z]+ )?join|(?:group|order) by|limit|return) \S+(?: \w)?;?$",
+        r"(?:select|from|where|(?:[a-z]+ )?join|(?:group|order) by|limit|return|package)"
+        r" \S+(?: \w)?;?$",
     ],
 }
 
@@ -128,7 +136,7 @@ def _patterns() -> _Patterns:
     return _Patterns(re.compile(forms, re.ASCII), word, syntax)
 
 
-_MARK = re.compile(r"[_=\\|^{}<>\[;/&]|[(.:][a-z:()]|\w\(|--[a-z]|\d[Tx]\w|[^\0-\x7f]{24}")
+_MARK = re.compile(r"[_=\\|^{}<>\[;/&]|[(.:][a-z:()]|\w\(|--[a-z]|\d[A-Za-z]++\d|[^\0-\x7f]{24}")
 _STRING = re.compile(r"""(?:(?<=[=\[{])|(?<=\w\(|= |["'][,:]))(?:"[ !#-~]*+"|'[ -&(-~]*+')""")
 _ELEMENT = re.compile(r"</?[A-Za-z][\w:.-]*+(?: [^<>]*+)?/?>")
 _SERIAL = re.compile(r"\b[\da-f]{32,}+|\dT\d\d:\d\d:\d\d")

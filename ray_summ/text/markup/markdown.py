@@ -40,6 +40,8 @@ _FRONT_MATTER = re.compile(
 )
 _MARKS = b"\n\r*_`~[]<>|&\\-+"
 _INDENT = re.compile(r"^(?: {1,4}|\t)", re.MULTILINE)
+# A reference link whose target is not defined, as in an excerpt.
+_DEAD_LINK = re.compile(r"\[(?<![\w\]]\[)(?P<kept>[^\W\d][^\[\]]{1,99})\]\[[\w -]*\]")
 _FOLD = re.compile(r"</?details[^<>]*+>|<summary>(?:</?\w+>|[^<>?]){0,40}</summary>")
 _TAGS_ALONE = re.compile(r"(?:\s*+</?\w[^<>]*+>)*\s*")
 _BLOCKS = {"Paragraph", "Heading", "BlockQuote", "CodeBlock", "HtmlBlock", "List", "Table", "Rule"}
@@ -170,7 +172,7 @@ class _Reader:
     def _paragraph(self, nodes: list[Node], kind: Kind) -> None:
         if not nodes:
             return
-        runs = inline_runs(self.source, nodes)
+        runs = _without(_DEAD_LINK, Traced(inline_runs(self.source, nodes))).runs
         if nodes[0].tag == "TaskListMarker":
             # Without its box, a thing still to do or a template's question reads as a fact.
             self.tasks.add(len(self.blocks))
@@ -236,8 +238,12 @@ def _lines(node: Node) -> Traced:
 
 
 def _without(pattern: re.Pattern[str], part: Traced) -> Traced:
-    cuts = [Run("", *found.span()) for found in pattern.finditer(part.text)]
-    return Traced(part.to_source(edited(part.text, cuts)))
+    """Less what the pattern matches, but for its named group."""
+    cuts = []
+    for found in pattern.finditer(part.text):
+        start, end = found.span(found.lastgroup) if found.lastgroup else (found.end(),) * 2
+        cuts += [Run("", found.start(), start), Run("", end, found.end())]
+    return Traced(part.to_source(edited(part.text, cuts))) if cuts else part
 
 
 def _is_body(block: Block) -> bool:

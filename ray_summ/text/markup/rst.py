@@ -211,19 +211,22 @@ class _Reader:
         for line in lines:
             runs += [Run(line.text, line.start, line.end), Run("\n", line.end, line.end + 1)]
         part = Traced(runs[:-1])
-        self.blocks.append(Block(kind, part.to_source(edited(part.text, _marks(part.text)))))
+        marks = _marks(part.text, 0, len(part.text))
+        self.blocks.append(Block(kind, part.to_source(edited(part.text, marks))))
 
 
 def _is_body(block: Block) -> bool:
     return block.kind.is_prose and block.kind != Kind.HEADING
 
 
-def _marks(text: str) -> Iterator[Run]:
+def _marks(text: str, first: int, last: int) -> Iterator[Run]:
     """Edits that leave each piece of inline markup's words."""
-    for found in _INLINE.finditer(text):
+    for found in _INLINE.finditer(text, first, last):
         if not found.lastgroup:
             yield Run("", *found.span())
             continue
         start, end = found.span(found.lastgroup)
         yield Run(f"{found['series'].upper()} " if found["series"] else "", found.start(), start)
+        if found["stressed"]:
+            yield from _marks(text, start, end)
         yield Run("", end, found.end())

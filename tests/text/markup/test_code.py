@@ -64,6 +64,8 @@ MACHINE = {
     "c": "#include <stdio.h>\n\nint main(void) {\n    /* Say hello.\n       Then stop. */\n"
     '    printf("Hello, world.");\n    return 0;\n}',
     "yaml": "services:\n  web:\n    image: shop:1.2\n    replicas: 3\n  db:\n    size: 4",
+    "dotnet trace": "System.IO.IOException: The disk is full.\n   at Shop.Cart.Save(Item i)",
+    "small levels": "2024-03-01 12:00:01 info: The server has started.",
     "links": "https://example.com/a\nhttps://example.com/b",
     "rule": "-" * 40,
 }
@@ -100,6 +102,16 @@ HUMAN = [
     "A: {vocalsound} Yeah {disfmarker}\nB: {gap} {vocalsound}",
     "The form is at\nhttps://example.com/forms/7\nand must be signed.",
     "Call read_rows() before close_all(), or os.path.join fails.",
+    "src/shop.cpp:146 has only a few checks. Why is that?",
+    "The change touches three of the old\ncodes: LOAD_NAME, LOAD_FAST, LOAD_CELL, and\nLOAD_ALL.",
+    "The whole list of forms can be found at\nhttps://example.com/forms",
+    "2024-03-01 12:00:01 José: hola que tal\n2024-03-01 12:00:09 [Bo] are you there",
+    "2024-03-01 12:00:01 We saw the outage.\n2024-03-01 12:07:09 We rolled back.",
+    "Happiness = family\nFamily = love",
+    "JOIN us on Friday\nFROM noon till late",
+    "[INFO] The office is closed on Friday.",
+    "1,200,000 people came\n2,300,000 stayed home\n1,000,000 left",
+    "[1, 2] show that the effect is real [3]",
     "If the ratio is\nx = 5\nthen we stop.",
 ]
 
@@ -154,6 +166,13 @@ def test_a_program_s_comments_are_not_prose():
     for source in (script, licence):
         with pytest.raises(UnreadableText, match="no prose"):
             prose(source)
+
+
+def test_stamped_sentences_are_a_log_alone_and_a_timeline_in_a_report():
+    lines = "\n".join(f"2024-03-01 12:00:0{n} The worker took a job." for n in range(4))
+    with pytest.raises(UnreadableText, match="no prose"):
+        prose(lines)
+    assert prose(f"This is what we saw.\n{lines}") == f"This is what we saw.\n{lines}"
 
 
 def test_a_turn_keeps_its_speaker_past_code():

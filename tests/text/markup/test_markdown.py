@@ -18,6 +18,7 @@ SAID = "The export drops the last row."
         ("> Use `git\r\n> pull` first.", "“Use git pull first.”"),
         ("See [the notes](https://example.com/a).", "See the notes."),
         ("See [the notes][1].\n\n[1]: https://example.com/a", "See the notes."),
+        ("See [the notes][gone] on `a[i][j]`.", "See the notes on a[i][j]."),
         ("It ships on ~~Monday~~ Friday.", "It ships on Friday."),
         ("It is **done** <del>and tested</del>.", "It is done."),
         ("It rose[^1].\n\n[^1]: By a tenth.", "It rose.\n\nBy a tenth."),

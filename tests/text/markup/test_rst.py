@@ -54,6 +54,7 @@ def test_a_pep_is_read_into_blocks():
     ("source", "expected"),
     [
         ("Pass ``*args`` and ``a_``, *not* **this**.", "Pass *args and a_, not this."),
+        ("**Use ``close``.** Always ``now``.", "Use close. Always now."),
         ("See `the post <https://example.com>`__ and Python_.", "See the post and Python."),
         ("Use :func:`~os.open` or :ref:`that <label>`.", "Use os.open or that."),
         (
