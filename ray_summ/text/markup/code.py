@@ -18,10 +18,10 @@ _ODD_EDGE = re.compile(
       [A-Z]{4}|select|insert|update|delete|create|import|npm|at\ |[a-f]\w\ \w\w\ \w\w\ \w\w
       |(?>["(]\ ?|)(?:
         [!\#-&*-@\[-`{-~]                         # A digit or a mark.
-        |[!-~]{24}                                # A long unbroken string.
+        |(?:\w++:\ )?[!-~]{24}                    # A long unbroken string.
         |[^\ \n]*+(?:\ [^\ \n]++)?\ {3}           # A column.
         |[^\0-\x1f\#-&(*-,/:-@\[-`{-~]{0,24}+     # A few words, and then a mark of code.
-          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:))))
+          (?:[\t<->\[-`{-~]|(?<!\ )[(,:;/][!\#-/:-~]|(?<![\d\ ])[(,:]\d|:\d\d:|:\ /))))
       |(?P<ending>(?<=[\dA-Z]\)\n)|(?<=[\dA-Z]\)\r\n)))""",
     re.VERBOSE,
 )

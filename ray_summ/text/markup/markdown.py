@@ -42,6 +42,7 @@ _MARKS = b"\n\r*_`~[]<>|&\\-+"
 _INDENT = re.compile(r"^(?: {1,4}|\t)", re.MULTILINE)
 # A reference link whose target is not defined, as in an excerpt.
 _DEAD_LINK = re.compile(r"\[(?<![\w\]]\[)(?P<kept>[^\W\d][^\[\]]{1,99})\]\[[\w -]*\]")
+_SECTION_NUMBER = re.compile(r"\A(?:\d\d?\.)+ ")
 _FOLD = re.compile(r"</?details[^<>]*+>|<summary>(?:</?\w+>|[^<>?]){0,40}</summary>")
 _TAGS_ALONE = re.compile(r"(?:\s*+</?\w[^<>]*+>)*\s*")
 _BLOCKS = {"Paragraph", "Heading", "BlockQuote", "CodeBlock", "HtmlBlock", "List", "Table", "Rule"}
@@ -173,6 +174,8 @@ class _Reader:
         if not nodes:
             return
         runs = _without(_DEAD_LINK, Traced(inline_runs(self.source, nodes))).runs
+        if kind == Kind.HEADING:
+            runs = _without(_SECTION_NUMBER, Traced(runs)).runs
         if nodes[0].tag == "TaskListMarker":
             # Without its box, a thing still to do or a template's question reads as a fact.
             self.tasks.add(len(self.blocks))

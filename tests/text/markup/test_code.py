@@ -66,6 +66,8 @@ MACHINE = {
     "yaml": "services:\n  web:\n    image: shop:1.2\n    replicas: 3\n  db:\n    size: 4",
     "dotnet trace": "System.IO.IOException: The disk is full.\n   at Shop.Cart.Save(Item i)",
     "small levels": "2024-03-01 12:00:01 info: The server has started.",
+    "build stamp": f"Commit: {BYTES[:20].hex()}\nDate: 2024-03-01T12:00:01.120Z",
+    "compiler": "error: /src/shop.cc:42: the type is not known",
     "links": "https://example.com/a\nhttps://example.com/b",
     "rule": "-" * 40,
 }

@@ -31,6 +31,7 @@ SAID = "The export drops the last row."
         ("\ufeff# Notes\r\n\r\nIt reads.", "Notes\n\nIt reads."),
         ("# Notes {#notes}\n\nIt reads.", "Notes\n\nIt reads."),
         ("# Notes\n\n---\nNote: it reads.\n\n---\n", "Notes\n\nNote: it reads."),
+        ("## 2. Notes\n\nIt reads.", "Notes\n\nIt reads."),
         ("**One.**\nTwo.", "One.\nTwo."),
         (
             "# Notes\n\n    It was indented, and **is** prose.",
