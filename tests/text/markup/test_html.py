@@ -24,6 +24,13 @@ from tests.text.markup.reading import kinds, origin, prose
         ("<p class=MsoNormal>Sent.<o:p></o:p></p><![if !vml]><![endif]>", "Sent."),
         ('<p><a title="a > b" href=x>Linked</a> words.<!-- not > this --></p>', "Linked words."),
         ("<div>Shown.<script>if (a<b) write('<p>No')</script></div>", "Shown."),
+        ('<P>Cut<img src=a>off <B>here. <a href="http://exa', "Cut off here."),
+        ("<p><span aria-hidden=true>T</span>he<i aria-hidden=true>x</i> end.</p>", "The end."),
+        ("<?xml version='1.0'?><html><title/><script src='a'/><p>An e-book.</p>", "An e-book."),
+        (
+            "<table><tr><td>Issue 7<td>It does not start at all</table>",
+            "Issue 7\n\nIt does not start at all",
+        ),
         ("<p>She said <q>no</q>.</p>", "She said “no”."),
         ("<p><ruby>東京<rp>(</rp><rt>とうきょう</rt><rp>)</rp></ruby>です。</p>", "東京です。"),
         ('<div class="comment share"><a href="/">Kept all the same</a></div>', "Kept all the same"),
@@ -61,6 +68,8 @@ def test_plain_text_with_a_stray_tag_keeps_its_lines_and_its_angle_brackets(kept
         ('is <span style="text-decoration: line-through">shut</span> open', "is open"),
         ('is <span style="DISPLAY: none">shut</span><b hidden>shut</b> open', "is open"),
         ("holds 10<sup>6</sup> or 10<sup>&minus;3</sup> m<sup>2</sup>", "holds 10⁶ or 10⁻³ m²"),
+        ("covers 40 metres<sup>2</sup> of ground<sup>2</sup>", "covers 40 metres² of ground"),
+        ("takes <a href=/a>10<sup>6</sup></a> or 2<sup>m</sup>", "takes 10⁶ or 2^(m)"),
         ("takes 2<sup>k+1</sup> steps", "takes 2^(k+1) steps"),
         ("is the 21<sup>st</sup> H<sub>2</sub>O", "is the 21st H2O"),
         ("rose in 2019<sup><a href='#n'>3</a></sup> too", "rose in 2019 too"),
@@ -96,6 +105,7 @@ def test_a_table_for_layout_is_prose_and_one_with_column_headings_is_not():
 def test_preformatted_text_is_prose_where_there_is_no_other():
     text = "The meeting has moved to Friday.\nBring the signed forms with you."
     assert prose(f"<html><h1>Archive</h1><pre>{text}</pre></html>").endswith(text)
+    assert prose(f"<html><h1>Example</h1><pre><code>{text}</code></pre></html>") == "Example"
 
 
 def test_a_selector_leaves_elements_out_of_a_fragment():

@@ -16,7 +16,7 @@ _LANDMARK = re.compile(r"<(?:html|body|main|nav|article)[\s>]", re.IGNORECASE)
 _TAG = re.compile(
     r"""<(?:
         /(?:[abipqsu]|h[1-6]|div|span|font|em|strong|del|su[bp]|small|center|code|pre|blockquote
-            |li|[oud]l|t[dhr]|table|section|article|figure|body|html)>
+            |li|[oud]l|t[dhr]|table|section|article|figure|body|html|script|style)>
         | (?:br|hr|p|li)\ ?/?>(?<![a-z]\ <p>)(?!\ (?-i:[a-z])|[,.])  # Not "a <br> tag".
         | (?:a|p|br|div|span|font)\ [a-z-]{1,20}=
     )""",

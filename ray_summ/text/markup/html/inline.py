@@ -17,10 +17,12 @@ _EDITS = re.compile(rf"\s\s+|[^\S ]|{ENTITY}")
 _SPACE, _NEW_LINE = Run.added(" "), Run.added("\n")
 _RAISED = str.maketrans("0123456789+-−()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾ⁿ")
 _POWER = re.compile(r"[-−+]?\d*[-−+]?|n")
+_EXPRESSION = re.compile(r"[\d+−/]|^[f-np-z]$")  # Not an ordinal's ending: "st", "e", "o".
 _NOTE = re.compile(r"\[.*\]|[*†‡§¶]+")
 _NOTE_NUMBERS = re.compile(r"\(?\d[\d,\s–-]*\)?")
 # A power follows a number, a bracket or a short symbol; a note's number, a word or a stop.
 _BEFORE_NOTE = re.compile(r"(?:[^\W\d_]{4}|[.,;:!?\"”’»。，])$")
+_QUANTITY = re.compile(r"\d \w+$")
 
 
 def blocks(tree: Tree, paragraphs: Iterable[Paragraph]) -> list[Block]:
@@ -49,7 +51,7 @@ class _Writer:
         self.blank = ""
         self.breaks = 0
         self.raised_from = 0
-        self.linked = False
+        self.linked = self.linked_before = False
 
     def add_text(self, piece: Piece, found: list[Run]) -> None:
         self.linked = piece.linked
@@ -65,10 +67,11 @@ class _Writer:
         elif mark is Mark.LINE_BREAK:
             self.breaks += 1
         elif mark is Mark.RAISE:
-            self.raised_from = len(self.blocks[-1])
+            self.raised_from, self.linked_before = len(self.blocks[-1]), self.linked
         elif raised := (runs := self.blocks[-1])[self.raised_from :]:
-            before = runs[self.raised_from - 1].text[-4:] if self.raised_from else ""
-            runs[self.raised_from :] = _superscript(raised, before, self.linked)
+            before = runs[self.raised_from - 1].text[-20:] if self.raised_from else ""
+            own_link = self.linked and not self.linked_before
+            runs[self.raised_from :] = _superscript(raised, before, own_link)
             self.raised_from = len(runs)
 
     def _add(self, run: Run) -> None:
@@ -109,15 +112,16 @@ def _character(spelled: str) -> str:
     return unescape(spelled) if is_known else spelled
 
 
-def _superscript(runs: list[Run], before: str, linked: bool) -> list[Run]:
+def _superscript(runs: list[Run], before: str, own_link: bool) -> list[Run]:
     text = "".join([run.text for run in runs]).strip()
     is_number = _NOTE_NUMBERS.fullmatch(text)
-    if _NOTE.fullmatch(text) or (is_number and _BEFORE_NOTE.search(before)):
+    is_unit = text in ("2", "3") and _QUANTITY.search(before)
+    if _NOTE.fullmatch(text) or (is_number and not is_unit and _BEFORE_NOTE.search(before)):
         return []
-    if linked and (is_number or len(text) == 1):
+    if own_link and (is_number or len(text) == 1):
         return []
     if _POWER.fullmatch(text):
         return [run._replace(text=run.text.translate(_RAISED)) for run in runs]
-    if before[-1:].isalnum() and (text in ("x", "k") or re.search(r"[\d+−/]", text)):
+    if before[-1:].isalnum() and _EXPRESSION.search(text):
         return [Run.added("^("), *runs, Run.added(")")]
     return runs

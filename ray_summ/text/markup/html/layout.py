@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
+from ray_summ.text.markup.blocks import Kind, UnreadableText
 from ray_summ.text.markup.html.tree import Tree
 
 MAX_DEPTH = 500
@@ -41,6 +41,7 @@ _Signs = tuple[Mark | str, Mark | str]
 
 _TAG_SIGNS: dict[str, _Signs] = {
     "br": (Mark.LINE_BREAK, ""),
+    "img": (" ", ""),
     "sup": (Mark.RAISE, Mark.LOWER),
     "q": ("“", "”"),
     "msqrt": ("√(", ")"),
@@ -92,13 +93,6 @@ Skip = Callable[[Element], object]
 def is_sentence(text: str) -> bool:
     """As opposed to a label or a figure. Some scripts have no stop, so length counts too."""
     return len(text) > 100 or (_length(text) > 15 and bool(_SENTENCE_END.search(text)))
-
-
-def with_some_prose(blocks: list[Block]) -> list[Block]:
-    """Where only a `<pre>` or a table has sentences, as in a list's archive, they are the text."""
-    if any(block.kind.is_prose and is_sentence(block.text) for block in blocks):
-        return blocks
-    return [Block(Kind.PARAGRAPH, each.runs) if is_sentence(each.text) else each for each in blocks]
 
 
 class Layout:
@@ -163,7 +157,7 @@ class Layout:
         paragraph.linked += length * piece.linked
 
     def _add_sign(self, sign: Mark | str, box: Box) -> None:
-        if sign:
+        if self._open or (isinstance(sign, str) and sign.strip()) or sign is Mark.RAISE:
             self._paragraph(box).parts.append(sign)
 
 
@@ -198,9 +192,11 @@ def _has_column_headings(table: Element) -> bool:
 
 
 def _is_data(row: Element) -> bool:
-    """Several cells and no sentence. Other rows only lay text out."""
+    """Figures, or three labels or more, and no wording. Other rows only lay text out."""
     cells = [cell for cell in row if type(cell) is Element]
     if len(cells) < 2 or row.find("table"):
         return False
     texts = [text for cell in cells if (text := " ".join(cell.text.split()))]
-    return len(texts) > 1 and not any(map(is_sentence, texts))
+    if any(is_sentence(text) or text.count(" ") > 4 for text in texts):
+        return False
+    return len(texts) > 2 or (len(texts) == 2 and any(map(str.isdigit, "".join(texts))))

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element
 
+# A span that is hidden only from screen readers shows, but for an icon or a formula's second copy.
 _UNSEEN = """
     script, style, title, template, iframe, noembed, noframes, svg, canvas, audio, video, object,
     select, datalist, textarea, rt, rp, annotation, xml, del, s, strike,
-    .sr-only, .visually-hidden, .screen-reader-text, [hidden], [aria-hidden=true],
+    .sr-only, .visually-hidden, .screen-reader-text, [hidden],
+    [aria-hidden=true]:is(:not(span), [class*=icon], :has(math) + *),
     [style]:is([style*=line-through i], [style*="display:none" i], [style*="display: none" i],
         [style*="visibility:hidden" i], [style*="visibility: hidden" i])
 """
@@ -22,11 +24,13 @@ _OPENING = re.compile(r"<(?!!--|!doctype|!\[(?:end)?if|\?xml)(?=[a-z/!?])", re.I
 _TAG = re.compile(
     r"""</?(?P<name>[\w:-]++)(?P<attributes>\s(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+)?/?>"""
 )
-_MENTION = re.compile(r"(?<=[a-z] )<(?!br)\w+> [a-z]")  # "the <div> element"
+_MENTION = re.compile(r"(?<=[a-z] )<(?!br)\w+> [a-z]|(?<=\w)<[BIU]>")  # "a <p> tag", "Box<B>"
+_CUT_OFF = re.compile(r'<\w++ [\w-]++="[^<>]*+\Z')
+_EMPTY_IN_XHTML = re.compile(r"<(?:title|script|style|iframe|textarea)[^<>]*+(?<=/)>")
 _END_TAG = re.compile(r"</([\w:-]++)\s*+>")
 _OFTEN_LEFT_OPEN = re.compile(
     "(?i:br|hr|wbr|img|col|p|li|d[dt]|t[dhr]|tbody|html|body|div|span|font|center|em|strong|[ou]l)"
-    "|[biu]|table"  # With a capital, these name types: `Box<B>`, `List<Table>`.
+    "|[biuBIU]|table|TABLE"
 )
 
 
@@ -41,9 +45,13 @@ class Tree(NamedTuple):
 
 def parse(source: str, markup: str | None = None, without: str = "") -> Tree:
     # The parser would drop these, and count its offsets without them.
-    source, markup = source.replace("\0", " "), (markup or source).replace("\0", " ")
+    markup = markup or source
+    if "\0" in source:
+        source, markup = source.replace("\0", " "), markup.replace("\0", " ")
     if "\r" in markup:
         markup = markup.replace("\r\n", " \n").replace("\r", "\n")
+    if "<?xml" in markup[:10]:  # In HTML, these would take the rest of the page as their text.
+        markup = _EMPTY_IN_XHTML.sub(lambda tag: "<wbr".ljust(len(tag[0]) - 1) + ">", markup)
     document = turbohtml.parse(markup, source_locations=True, allow_declarative_shadow_roots=False)
     body = document.find("body") or Element("body")
     unseen = {*_unseen(body), *_heading_tools(body), *(body.select(without) if without else [])}
@@ -73,11 +81,13 @@ def _heading_tools(body: Element) -> list[Element]:
 
 def parse_fragment(source: str, without: str) -> Tree:
     """What only looks like a tag is text here: `List<String>`, `a<b and c>d`, `<ann@x.org>`."""
-    closed = {name.lower() for name in _END_TAG.findall(source)}
+    closed = set(_END_TAG.findall(source))
 
     def opening(found: re.Match[str]) -> str:
         tag = _TAG.match(source, found.start())
-        return "<" if tag and _is_tag(tag, closed) else "‹"
+        return (
+            "<" if (_is_tag(tag, closed) if tag else _CUT_OFF.match(source, found.start())) else "‹"
+        )
 
     return parse(source, _OPENING.sub(opening, source), without)
 
@@ -86,7 +96,7 @@ def _is_tag(tag: re.Match[str], closed: set[str]) -> bool:
     name, attributes = tag["name"], (tag["attributes"] or "").strip()
     if re.search(r"""\w(?:=|\s=\s*["'])""", attributes) or tag[0].endswith("/>"):
         return True
-    if name.lower() in closed:
+    if name in closed:
         return len(attributes.split()) < 2 or len(name) > 1
     is_mentioned = _MENTION.match(tag.string, tag.start())
     return not attributes and not is_mentioned and bool(_OFTEN_LEFT_OPEN.fullmatch(name))
