@@ -16,7 +16,7 @@ from ray_summ.text.speakers import find_speakers
 from ray_summ.text.tokens import NEW_PARAGRAPH, Tokens, tokenize
 
 _BY_TOKEN = ("ids", "starts", "ends", "kinds", "characters", "gaps", "capital", "in_quotes")
-_BY_SENTENCE = ("block_kinds", "ends_quoted", "quoted", "passages")
+_BY_SENTENCE = ("block_kinds", "ends_quoted", "quoted", "passages", "broken")
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ _SAME_PLACE = 3
 """Of two good cuts within so many words, only the better is taken."""
 
 
-def cut_passages(tokens: Tokens, bounds: Ints, ends: Bools) -> tuple[Ints, Bools]:
-    """The sentences' bounds with the unpunctuated ones cut, and which pieces seem whole.
+def cut_passages(tokens: Tokens, bounds: Ints, ends: Bools) -> tuple[Ints, Bools, Bools]:
+    """Gives `sentence_tokens`, `passages` and `broken`, as in `Sentences`.
 
     `ends` marks the stops that end sentences.
     """
@@ -37,7 +37,7 @@ def cut_passages(tokens: Tokens, bounds: Ints, ends: Bools) -> tuple[Ints, Bools
     if running.any():
         running &= sums(starts, bounds) >= least * (1 + sums(tokens.among(_PAUSES), bounds) / 2)
     if not running.any():
-        return bounds, running
+        return bounds, running, running
     english = surely_english(tokens)[owners(texts)] & (sums(tokens.words(), bounds) > 0)
     begins = np.zeros(bounds[-1] + 1, bool)
     begins[bounds] = True
@@ -49,7 +49,7 @@ def cut_passages(tokens: Tokens, bounds: Ints, ends: Bools) -> tuple[Ints, Bools
         begins[at[cuts]], likely[at[cuts]] = True, scores[cuts] > _CUT
     cut = np.flatnonzero(begins)
     whole = likely[cut[:-1]] & likely[cut[1:]]
-    return cut, whole & running[np.searchsorted(bounds, cut[:-1], "right") - 1]
+    return cut, whole & running[np.searchsorted(bounds, cut[:-1], "right") - 1], ~whole
 
 
 def _scores(tokens: Tokens, at: Ints, english: bool) -> Floats:

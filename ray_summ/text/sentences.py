@@ -38,12 +38,14 @@ class Sentences:
     """(sentences,) whether the sentence starts or ends inside a quotation."""
     passages: Bools
     """(sentences,) whether it was cut from unpunctuated text, and both its ends are likely."""
+    broken: Bools
+    """(sentences,) whether it was cut from such text only for its length."""
 
 
 def split(tokens: Tokens, block_kinds: Ints) -> Sentences:
     """`block_kinds` has each token's. A blank line that is a wrap becomes NEW_LINE in `gaps`."""
     if not len(tokens.ids):
-        return Sentences(np.zeros(1, np.int64), *np.zeros((4, 0), bool))
+        return Sentences(np.zeros(1, np.int64), *np.zeros((5, 0), bool))
     # Padded, so that every token has a next one.
     gaps = np.append(tokens.gaps, NEW_PARAGRAPH)
     lower = np.append(tokens.where(str.islower) & ~tokens.capital, False)
@@ -66,11 +68,11 @@ def split(tokens: Tokens, block_kinds: Ints) -> Sentences:
     begins[
         items[(gaps[items] >= NEW_LINE) | (stops[items - 1] & tokens.capital[item_marks + 1])]
     ] = True
-    bounds, passages = cut_passages(tokens, np.flatnonzero(begins), ends)
+    bounds, passages, broken = cut_passages(tokens, np.flatnonzero(begins), ends)
     first, last = bounds[:-1], bounds[1:] - 1
     ends_quoted = inside[last] & ~closes[last]
     return Sentences(
-        bounds, inside, ends_quoted, ends_quoted | (inside[first] & ~opens[first]), passages
+        bounds, inside, ends_quoted, ends_quoted | (inside[first] & ~opens[first]), passages, broken
     )
 
 

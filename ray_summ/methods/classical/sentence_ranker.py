@@ -56,6 +56,12 @@ class SentenceRanker(Summarizer[S]):
                     break
         return whole_lines(documents, chosen)
 
+    def _run_from(self, documents: Documents, row: int, best: int) -> list[Line]:
+        """One unbroken stretch: pieces from here and there would read as one false sentence."""
+        onward = np.arange(best, documents.text_sentences[row + 1])
+        taken = Budget.of(self.settings).first_run(documents.line_words[onward])
+        return whole_lines(documents, onward[taken].tolist())
+
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         vectors = vectorize(documents, queries)
         scores = self.score(vectors) * (1 + self.settings.position * vectors.earliness())
@@ -68,7 +74,10 @@ class SentenceRanker(Summarizer[S]):
         summaries = []
         for row, text in enumerate(documents.texts):
             ranked = order[bounds[row] : bounds[row + 1]].tolist()
-            lines = self.choose(vectors, scores, row, distinct(documents, ranked))
+            if ranked and documents.broken[ranked[0]]:
+                lines = self._run_from(documents, row, ranked[0])
+            else:
+                lines = self.choose(vectors, scores, row, distinct(documents, ranked))
             # A program finds nothing to gain in a text with no term, such as one of stop words.
             lines = lines or self._fill(documents, distinct(documents, ranked))
             summaries.append(assemble(text, sorted(lines, key=lambda line: line[-1]), self.name))
@@ -83,7 +92,7 @@ class SentenceRanker(Summarizer[S]):
         bounds, words = documents.text_sentences, documents.line_words
         anaphoric = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
         anaphoric &= (places(bounds) > 0) & (vectors.matches == 0)
-        standalone = ~documents.quoted & ~anaphoric
+        standalone = ~documents.quoted & ~documents.broken & ~anaphoric
         standalone &= np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS
         standalone &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
         too_few = sums(words * (standalone & budget.fits(words)), bounds) < budget.max_words / 4

@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 
@@ -87,3 +89,26 @@ def test_position_favours_the_opening():
     text = "A bakery near the station sold warm plum cakes. " + ENGLISH
     assert "bakery" not in lines_of("lexrank", text, max_words=16, position=0)[0]
     assert "bakery" in lines_of("lexrank", text, max_words=16, position=100)[0]
+
+
+def test_speech_with_no_likely_cuts_gives_one_unbroken_stretch():
+    rng = random.Random(0)
+    known = [
+        "wir",
+        "haben",
+        "heute",
+        "lange",
+        "über",
+        "die",
+        "neue",
+        "schule",
+        "gesprochen",
+        "und",
+        "nicht",
+        "über",
+        "geld",
+    ]
+    text = " ".join(rng.choices(known, k=600))
+    [summary] = ray_summ.load("lexrank", max_words=60).summarize([text])
+    assert len(summary.text.split()) > 30
+    assert summary.text.replace("\n", " ") in text
