@@ -1,5 +1,6 @@
 """From a document in any format to its prose: the one step that comes before every method."""
 
+import re
 from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Literal
@@ -13,6 +14,7 @@ from ray_summ.text.markup.runs import Run, Span, Traced
 TextFormat = Literal["auto", "plain", "html", "markdown", "email", "subtitles"]
 
 NO_PROSE = "the text has no prose: it is data, code, a log or markup alone"
+_LETTER = re.compile(r"[^\W\d_]")
 
 # `auto` takes the first that matches. A mail may hold HTML, and Markdown may too.
 _READERS: dict[str, ModuleType] = {
@@ -39,10 +41,8 @@ class Joined(str):
 def read_prose(source: str, text_format: TextFormat = "auto") -> Prose:
     """Raises `UnreadableText` if it has none."""
     blocks = read_blocks(source, text_format)
-    if blocks is None:
-        return Prose(source)
-    prose = Prose.of(source, blocks)
-    if not prose.text:
+    prose = Prose(source) if blocks is None else Prose.of(source, blocks)
+    if not prose.text or (text_format != "plain" and not _LETTER.search(prose.text)):
         raise UnreadableText(NO_PROSE)
     return prose
 

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+import ray_summ
 from ray_summ.methods.classical.lexrank import MAX_NODES, LexRank, LexRankSettings
 from tests.methods.classical.samples import (
     CHINESE,
