@@ -17,7 +17,6 @@ import pyarrow as pa
 from ray_summ.storage.inputs import sequential, streams
 from ray_summ.storage.inputs.files import Batch, InputFile, Piece, batched, even_ranges
 from ray_summ.text.markup import UnreadableText
-from ray_summ.text.markup.mail import mime
 from ray_summ.text.markup.mail.openings import MBOX_LINE
 
 _SCHEMA = pa.schema(
@@ -105,6 +104,8 @@ def _span(begin: int, end: int, data: bytearray) -> Iterator[sequential.Span[byt
 
 
 def _row(data: bytes | None) -> Row:
+    from ray_summ.text.markup.mail import mime
+
     if data is None:
         return {"error": streams.TOO_LONG}
     row: Row = {}

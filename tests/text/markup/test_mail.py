@@ -160,6 +160,8 @@ def test_courtesies_go(before, after):
         "Call this man:\n\nBo Ek\n+1 555 010 0199",
         "The plan is ready.\n--\nThe second part comes in May.",
         "Your trip is booked.\n\nFrom: Oslo\nTo: Rome\nDate: 3 March 2025 09:12\n\nBring ID.",
+        "Both rooms are free, so the choice is\nyours.",
+        "Hello World crashes\non each start.",
         "It is fixed.\nSent from my warehouse on Monday.",
         "Note: the office is shut.\nCall first.",
         "On 3 March 2025 the auditor wrote:\n\nThe books are in order.",
@@ -176,7 +178,7 @@ def test_a_list_under_thanks_in_mid_message_stays():
 
 
 def test_what_follows_a_signature_stays():
-    after = "P.S. Bring ID\n\nAlso, the shop is shut on Monday."
+    after = "P.S. Bring ID\n\nAlso, please delete the attachments."
     assert prose(f"{NEW}\n\nThanks,\nAnn\n\n{after}").split() == f"{NEW} {after}".split()
 
 
@@ -217,6 +219,7 @@ def test_answers_written_into_a_copy_are_not_given_to_its_sender():
 def test_what_the_sender_cites_is_a_quotation():
     source = f"{TOP}\nThe contract says:\n> No refunds.\n\n{NEW}"
     assert prose(source) == f"The contract says:\n\n“No refunds.”\n\n{NEW}"
+    assert prose("Hi,\nThe sign has an error\n\n> No refunds.").endswith("error\n\n“No refunds.”")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import re
 
 from ray_summ.text.markup import html
 from ray_summ.text.markup.blocks import Block
-from ray_summ.text.markup.mail import courtesies, mime, openings, threads
+from ray_summ.text.markup.mail import courtesies, openings
 
 __all__ = ["blocks", "matches"]
 
@@ -30,4 +30,6 @@ def matches(source: str) -> bool:
 
 
 def blocks(source: str) -> list[Block]:
+    from ray_summ.text.markup.mail import mime, threads
+
     return threads.blocks(mime.as_pasted(source))

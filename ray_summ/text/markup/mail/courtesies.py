@@ -1,6 +1,6 @@
 """What stands around a message's own words: its greeting, sign-off, signature and notices.
 
-A sentence is never taken for part of a signature, so a postscript stays.
+A signature ends at the first sentence that stands apart from it, so a postscript stays.
 """
 
 import re
@@ -72,7 +72,7 @@ def is_letter(text: str) -> bool:
     if _is_greeting(_GREETING.match(text, 0, 100)):
         return True
     for line in _SHORT_LINE.finditer(text, len(text) - _FOOTER):
-        signed = _SIGN_OFF.match(line[1]) and _signature_end(text, line.end())
+        signed = _signs_off(text, *line.span(1)) and _signature_end(text, line.end())
         if signed or line[1] == "-- " or _DEVICE.fullmatch(line[1]):
             return True
     return False
@@ -84,10 +84,8 @@ def around(text: str, sender: str, at_top: bool) -> Iterator[Span]:
     signatures = list(_signatures(text, set(_WORD.findall(sender)), "" if at_top else "."))
     signed_at = signatures[0][0] if signatures else len(text)
     rules = (found.span() for found in _RULE.finditer(text, signed_at))
-    reached = 0
-    for start, end in sorted(
-        [greeting, *signatures, *rules, *_notices(text, greeting[1], signed_at)]
-    ):
+    notices, reached = _notices(text, greeting[1], signed_at), 0
+    for start, end in sorted([greeting, *signatures, *rules, *notices]):
         if end > reached:
             yield max(start, reached), (reached := end)
 
@@ -111,20 +109,28 @@ def _is_greeting(found: re.Match[str] | None) -> bool:
     small = sum(word.islower() for word in words)
     if "," in whom[:-1] or whom.endswith("?"):
         return not small and len(words) <= 3 and not whom.endswith("?")
-    return len(words) <= 6 and small <= (2 if whom.endswith(",") else 1)
+    return len(words) <= 6 and small <= (2 if whom.endswith(",") else len(words) == 1)
 
 
 def _signatures(text: str, sender: set[str], above: str) -> Iterator[Span]:
     lines = list(_NOT_BLANK.finditer(text))
-    last_sign_off = next((line.start() for line in lines[::-1] if _SIGN_OFF.match(line[0])), 0)
+    last_sign_off = next((each.start() for each in lines[::-1] if _signs_off(text, *each.span())), 0)
     at = 0
     for line in lines:
         if line.start() >= at and above and (end := _closing_end(text, line, above, sender)):
             # Under a "Thanks!" in mid-message, short lines are the message's own.
             at = end if end > last_sign_off else line.end()
-            if end > last_sign_off or _SIGN_OFF.match(line[0]):
+            if end > last_sign_off or _signs_off(text, *line.span()):
                 yield line.start(), at
         above = line[0].rstrip()
+
+
+def _signs_off(text: str, start: int, end: int) -> bool:
+    """Not the last word of a wrapped sentence, as in "The choice is / yours."."""
+    if not _SIGN_OFF.match(text, start, end):
+        return False
+    above = text[max(start - 4, 0) : start].replace("\r", "").replace(" ", "")
+    return not text[start:end].islower() or above.endswith(("\n\n", ".\n", "!\n", "?\n"))
 
 
 def _closing_end(text: str, line: re.Match[str], above: str, sender: set[str]) -> int | None:
@@ -136,7 +142,7 @@ def _closing_end(text: str, line: re.Match[str], above: str, sender: set[str]) -
         return end
     if _DASHES.match(line[0]):
         return _signature_end(text, end, delimited=line[0] != "--")
-    if _SIGN_OFF.match(line[0]):
+    if _signs_off(text, *line.span()):
         return _signature_end(text, end) or (None if _below(text, end)[:1].islower() else end)
     return _unmarked_end(text, line, sender) if above[-1] in ".!?。" else None
 
@@ -201,22 +207,19 @@ def _notices(text: str, start: int, signed_at: int) -> Iterator[Span]:
     """Paragraphs about the mail itself. The first is the sender's, unless it is a banner."""
     for number, paragraph in enumerate(PARAGRAPH.finditer(text, start)):
         own = " ".join(paragraph[0].split())
-        if paragraph.start() >= signed_at:
-            found = _is_notice(own, share=0.5) and not _POSTSCRIPT.match(own)
-        else:
-            placed = number or own[:4].isupper()
-            found = bool(placed and _THIS_MAIL.search(own) and _FORMULA.search(own)) and _is_notice(
-                own, share=1
-            )
-        if found:
+        placed = (number or own[:4].isupper()) and not _POSTSCRIPT.match(own)
+        if placed and _is_notice(own, signed=paragraph.start() >= signed_at):
             yield paragraph.span()
 
 
-def _is_notice(paragraph: str, share: float) -> bool:
-    """`share` of its sentences must speak of what notices do."""
-    topics = {topic.lower() for topic in _NOTICE.findall(paragraph)}
-    if len(topics) + (share < 1 and bool(_THIS_MAIL.search(paragraph))) < 2:
+def _is_notice(paragraph: str, signed: bool) -> bool:
+    """Above the signature it takes more: both signs, and no sentence about anything else."""
+    itself = bool(_THIS_MAIL.search(paragraph))
+    if not (any if signed else all)([itself, _FORMULA.search(paragraph)]):
         return False
+    topics = {topic.lower() for topic in _NOTICE.findall(paragraph)}
     sentences = [each for each in _SENTENCE_END.split(paragraph) if each.count(" ") > 2]
     about = [each for each in sentences if _NOTICE.search(each) or _THIS_MAIL.search(each)]
-    return len(about) >= share * len(sentences)
+    if signed:
+        return len(topics) + itself >= 2 and 2 * len(about) >= len(sentences)
+    return len(topics) >= 2 and about == sentences

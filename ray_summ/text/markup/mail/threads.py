@@ -68,9 +68,8 @@ class _Message:
 
     @cached_property
     def subject(self) -> str:
-        return decoded_words(
-            self.thread.text[slice(*self.opening.fields.get("subject", (0, 0)))][:1000]
-        )
+        start, end = self.opening.fields.get("subject", (0, 0))
+        return decoded_words(self.thread.text[start : min(end, start + 1000)])
 
     @cached_property
     def own(self) -> list[Traced]:
@@ -142,10 +141,8 @@ def _messages(text: Traced, sender: Traced) -> list[_Message]:
             above_quote[below.end()] = each
         else:
             starts.append(each)
-    messages = []
-    for opening, end in zip(
-        starts, [*(each.start for each in starts[1:]), len(lines)], strict=True
-    ):
+    messages, ends = [], [*(each.start for each in starts[1:]), len(lines)]
+    for opening, end in zip(starts, ends, strict=True):
         found = _QUOTE.finditer(lines, opening.end, end)
         quotes = [_Quote(*each.span(), above_quote.get(each.start())) for each in found]
         name = sender if opening is top and not top.fields else _sender(text, opening)
@@ -171,10 +168,12 @@ def _is_pasted(message: _Message, top: _Message) -> bool:
     return order[0] == order[1] and not copied and not _TITLED_RULE.match(message.opening.divider)
 
 
-def _passes_on(message: _Message, earlier: Opening) -> bool:
-    """Whether the earlier message is what this one was sent for."""
+def _passes_on(message: _Message, earlier: Opening, answered: bool = False) -> bool:
+    """Whether the earlier message is what this one was sent for, and not `answered` below it."""
     if FORWARD.search(earlier.divider) or _FORWARDED.match(message.subject):
         return True
+    if answered:
+        return False
     words = _length(message.note)
     if not words or message.note.endswith(":"):
         return True
@@ -193,21 +192,18 @@ def _words(message: _Message, keep_all: bool, depth: int) -> Iterator[_Words]:
     quotes, own = message.quotes, message.own
     is_reply = bool(_REPLY.match(message.subject)) or any(quote.attribution for quote in quotes)
     yield _Words(message.sender, _read(own[0]))
-    for quote, above, below in zip(quotes, own, own[1:], strict=False):
-        quoted = replaced(part(message.thread, quote.start, quote.end), _QUOTE_MARK, "")
-        earlier, answer = quote.attribution, _length(below.text.partition("\n\n")[0])
-        if earlier and (
-            keep_all
-            or FORWARD.search(earlier.divider)
-            or (not answer and _passes_on(message, earlier))
-        ):
+    for (start, end, earlier), above, below in zip(quotes, own, own[1:], strict=False):
+        quoted = replaced(part(message.thread, start, end), _QUOTE_MARK, "")
+        answer = _length(below.text.partition("\n\n")[0])
+        # With nothing that says whose words these are, a copy is known by the signature above it.
+        written = message.thread.text[max(start - 200, 0) : start].rstrip()
+        signed = not written.endswith(above.text[-20:])
+        cited = above.text.endswith(":") or not (is_reply or (signed and not answer))
+        if earlier and (keep_all or _passes_on(message, earlier, answered=bool(answer))):
             if depth < _MAX_DEPTH:
-                yield from _thread(
-                    _messages(quoted, _sender(message.thread, earlier)), True, depth + 1
-                )
-        elif (not is_reply and (answer or not message.note)) or (
-            above.text.endswith(":") and not earlier
-        ):
+                inner = _messages(quoted, _sender(message.thread, earlier))
+                yield from _thread(inner, keep_all=True, depth=depth + 1)
+        elif cited and not earlier:
             yield _Words(message.sender, _quotations(quoted))
         elif 0 < answer <= _BARE_ANSWER_WORDS:
             yield _Words(message.sender, _quotations(_without_courtesies(quoted, "", True))[-1:])
