@@ -71,9 +71,12 @@ def _of_list(items: Any) -> list[Message]:
 def _message(item: Mapping[Any, Any]) -> Iterator[Message]:
     fields = _fields(item)
     speaker, role = _name(fields, _SPEAKERS), _name(fields, ("role", "author"))
+    if not speaker and (kind := _name(fields, ("type",))) in ("human", "ai", "system"):  # LangChain
+        speaker = kind
     if _SILENT & {speaker.lower(), role.lower()} or _OF_A_LOG & fields.keys():
         return
-    if "role" in fields:
+    # By itself, a name beside a text may be that of a product or a file.
+    if "role" in fields or (not speaker and "message" in fields):
         speaker = _name(fields, ("name",)) or speaker
     if parts := _text(fields):
         yield Message(speaker, parts)

@@ -88,7 +88,11 @@ def _with_labels(lines: list[_Said]) -> list[_Said]:
     for line, label in zip(lines, labels, strict=True):
         recurs = label and uses[label[1]] > 1
         apart = line.marked or _ENDED.search(above[-2:]) or (line.opens_cue and recurs)
-        named = label and _NAME.fullmatch(label[1]) and (dialogue or recurs or label[1].isupper())
+        named = (
+            label
+            and _NAME.fullmatch(label[1])
+            and (dialogue or recurs or label[1].split()[0].isupper())
+        )
         if label and ((everywhere and line.opens_cue) or (named and apart)):
             name = part(line.text, *label.span(1))
             line = line._replace(text=part(line.text, label.end()), name=name)

@@ -24,6 +24,7 @@ SHAPES = {
         {"role": "tool", "name": "track", "content": "The parcel is lost."},
         {"role": "assistant", "name": "Bob", "content": ANSWERED},
     ],
+    "names": [{"name": "Ann", "message": ASKED}, {"name": "Bob", "message": ANSWERED}],
     "Gemini": [
         {"role": "Ann", "parts": [{"text": ASKED}]},
         {
@@ -74,6 +75,11 @@ def test_each_shape_gives_the_same_turns_as_a_list_and_as_json(shape):
     assert transcript(SHAPES[shape]) == expected
     for source in (transcript(SHAPES[shape]), "\ufeff" + json.dumps(SHAPES[shape], indent=1)):
         assert (prose(source), kinds(source)) == (expected, ["turn", "turn"])
+
+
+def test_langchain_names_the_speaker_by_type():
+    cell = [{"type": "system", "content": "Be brief."}, {"type": "human", "content": ASKED}]
+    assert transcript(cell) == f"human: {ASKED}"
 
 
 def test_arrow_and_pandas_hold_chats_too():

@@ -189,6 +189,7 @@ def test_what_follows_a_signature_stays():
         f"Begin forwarded message:\n\n> From: Bo Ek <bo@example.org>\n> Subject: Order\n>\n> {OLD}",
         f"-----Original Message-----\n{OUTLOOK}\nDear Ann,\n\n{OLD}\n\nRegards,\nBo",
         f"{WROTE}\n> {OLD}",
+        f"> {WROTE}\n>\n> {OLD}",
     ],
 )
 def test_a_forward_stays_under_its_senders_name(forward):

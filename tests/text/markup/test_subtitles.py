@@ -93,6 +93,7 @@ def test_subtitles_as_tools_save_them_give_the_clean_text_and_its_summary(saved)
             srt("Who is it?", "ANN: It is", "only me.", "Come in.", ">> BO: Wait."),
             "Unknown: Who is it?\nANN: It is only me.\nUnknown: Come in.\nBO: Wait.",
         ),
+        (srt("Hm.", "BO (on radio): Go."), "Hm.\n\nBO (on radio): Go."),
         (srt("[SPEAKER_00]: Go.", "[SPEAKER_01]: No."), "SPEAKER_00: Go.\nSPEAKER_01: No."),
         (srt("- Did you\n- No.", "- Go. - Why?"), "Did you\n\nNo.\n\nGo.\n\nWhy?"),
         (vtt("&gt;&gt; we won &gt;&gt; we lost"), "we won\n\nwe lost"),

@@ -114,7 +114,9 @@ def _is_greeting(found: re.Match[str] | None) -> bool:
 
 def _signatures(text: str, sender: set[str], above: str) -> Iterator[Span]:
     lines = list(_NOT_BLANK.finditer(text))
-    last_sign_off = next((each.start() for each in lines[::-1] if _signs_off(text, *each.span())), 0)
+    last_sign_off = next(
+        (each.start() for each in lines[::-1] if _signs_off(text, *each.span())), 0
+    )
     at = 0
     for line in lines:
         if line.start() >= at and above and (end := _closing_end(text, line, above, sender)):

@@ -138,7 +138,7 @@ def _messages(text: Traced, sender: Traced) -> list[_Message]:
         if each.start < top.end:
             continue
         if not each.fields and (below := QUOTE_BELOW.match(lines, each.end)):
-            above_quote[below.end()] = each
+            above_quote[each.start if lines[each.start] == ">" else below.end()] = each
         else:
             starts.append(each)
     messages, ends = [], [*(each.start for each in starts[1:]), len(lines)]
