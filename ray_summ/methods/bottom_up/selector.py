@@ -14,9 +14,10 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import logsigmoid
 
-from ray_summ.arrays import Bools, Ints, firsts, owners, padded
+from ray_summ.arrays import Bools, Ints, firsts, number, owners, padded
 from ray_summ.methods.bottom_up import features
 from ray_summ.methods.bottom_up.settings import BottomUpModelSettings
+from ray_summ.nn import table_lstm
 from ray_summ.nn.layers import Groups, RaggedBiLSTM, take, tensor, without_autocast
 from ray_summ.nn.vocabulary import UNKNOWN
 from ray_summ.text import Documents
@@ -193,11 +194,21 @@ class Selector(nn.Module):
         """Each token within its sentence, the input of each word's first use, and `could_stop`."""
         table = self.embedding.weight
         described = tensor(features.word_features(documents, ngrams, words), table)
-        inputs = torch.addmm(
-            take(table, words), described, self.features.weight.T, beta=_EMBEDDING_SCALE
-        )
-        left, right = self.word_lstm(inputs, documents.sentence_tokens)
-        inputs = take(inputs, firsts(ngrams.unigrams))
+        projection, bounds = self.features.weight, documents.sentence_tokens
+
+        def inputs_at(tokens: Ints | slice) -> Tensor:
+            embedded = take(table, words[tokens])
+            return torch.addmm(embedded, described[tokens], projection.T, beta=_EMBEDDING_SCALE)
+
+        if table_lstm.pays(table, bounds):
+            distinct = number(words)
+            embeddings = take(table, words[firsts(distinct)]) * _EMBEDDING_SCALE
+            left, right = table_lstm.read_words(
+                self.word_lstm, embeddings, distinct, described, projection, bounds
+            )
+        else:
+            left, right = self.word_lstm(inputs_at(slice(None)), bounds)
+        inputs = inputs_at(firsts(ngrams.unigrams))
         local = _add_linear(self.from_left(left), right, self.from_right).relu_()
         return local, inputs, self.stop_head(left).float().squeeze(1)
 
