@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from ray_summ.pipeline.compare import compare
+from ray_summ.pipeline.options import Comparison, EvaluateJob
+from ray_summ.pipeline.summarize.job import run
 from ray_summ.storage.inputs import list_inputs, read, split_all
 from tests.pipeline.corpus import expected
-from tests.storage.inputs.tables.lakes import Delta, Iceberg, records
+from tests.storage.inputs.tables.lakes import VECTORS, Delta, Iceberg, mark_deleted, records
 
 
 @pytest.fixture(params=[Delta, Iceberg])
@@ -40,3 +43,17 @@ def test_a_run_keeps_to_the_snapshot_that_it_listed(lake):
     lake.delete("id < 10")
     tables = [table for piece in pickle.loads(pieces) for table in read(piece, ["id"])]
     assert sum(map(len, tables)) == 20
+
+
+def test_a_new_deletion_vector_reaches_every_job(site):
+    rows = records(range(20))
+    lake = Delta(site.input.uri, rows.append_column("summary", rows["text"]), [], **VECTORS)
+    site.run()
+    mark_deleted(lake, [0, 7])
+    assert site.counts() == (0, 18)
+    assert [number for number, _ in site.pairs()] == [n for n in range(20) if n not in (0, 7)]
+    scores = EvaluateJob(
+        input=site.input.uri, output=f"{site.output.uri}-scores", reference_column="text"
+    )
+    assert run(scores)["rows"]["total"] == 18
+    assert "18 rows" in compare(Comparison(input=site.input.uri, method=["lead"]))

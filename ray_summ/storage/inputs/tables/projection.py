@@ -25,7 +25,7 @@ class Column:
 
     def among(self, stored: Iterable[pa.Field]) -> str | None:
         """Its name in a file. A column that was dropped and added again has a new id."""
-        for field in stored:
+        for field in sorted(stored, key=lambda field: field.name not in self.stored_names):
             if self.field_id is not None and (found := field_id(field)) is not None:
                 if found == self.field_id:
                     return field.name

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from ray_summ.errors import UserError
 from ray_summ.storage.inputs.files import InputFile
@@ -42,7 +43,7 @@ class Survey:
         owned = defaultdict(list)
         for file in listed:
             owned[next((name for name in _upward(file.name) if name in mounts), None)].append(file)
-        files = owned[None]
+        files = owned.pop(None, [])
         read = [
             mount
             for name, mount in mounts.items()
@@ -50,7 +51,8 @@ class Survey:
         ]
         snapshots = {table: load(table) for table in dict.fromkeys(m.table for m in read)}
         for mount in read:
-            files += mount.files(snapshots[mount.table], self.store, owned[mount.name])
+            files += mount.files(snapshots[mount.table], self.store, owned.pop(mount.name, []))
+        files += chain.from_iterable(owned.values())  # Such as table/*.csv, which no table lists.
         if read and not files:
             raise read[0].nothing_current()
         return sorted(files, key=lambda file: file.name)

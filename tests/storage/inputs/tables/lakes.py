@@ -1,6 +1,9 @@
 """Tables written by the real libraries, on a disk. `copied` takes one to any store."""
 
+import base64
 import json
+import uuid
+import zlib
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +14,11 @@ from ray_summ.storage.locations import open_store
 from tests.pipeline.corpus import text
 
 ID_TEXT_DAY = pa.schema({"id": pa.int64(), "text": pa.string(), "day": pa.int64()})
+VECTORS = {"configuration": {"delta.enableDeletionVectors": "true"}}
+TO_Z85 = bytes.maketrans(
+    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~",
+    b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#",
+)
 
 
 def records(numbers):
@@ -84,6 +92,25 @@ class Iceberg:
 
     def compact(self):
         self.table.overwrite(self.table.scan().to_arrow())
+
+
+def z85(data):
+    return base64.b85encode(data, pad=True).translate(TO_Z85).decode()
+
+
+def mark_deleted(lake, rows, storage="u"):
+    """Gives the first data file a deletion vector, which the library cannot write."""
+    bitmap = pytest.importorskip("pyroaring").BitMap64(rows)
+    data, name = (1681511377).to_bytes(4, "little") + bitmap.serialize(), uuid.uuid4()
+    path = lake.root / f"ab/deletion_vector_{name}.bin"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"\1" + len(data).to_bytes(4) + data + zlib.crc32(data).to_bytes(4))
+    place = {"i": z85(data), "u": "ab" + z85(name.bytes), "p": path.as_uri()}[storage]
+    vector = {"storageType": storage, "pathOrInlineDv": place, "sizeInBytes": len(data)}
+    vector |= {"cardinality": len(rows)} | ({} if storage == "i" else {"offset": 1})
+    add = lake.actions("add")[0]
+    remove = {"path": add["path"], "dataChange": True}
+    lake.commit({"remove": remove}, {"add": add | {"deletionVector": vector}})
 
 
 def copied(folder, uri):

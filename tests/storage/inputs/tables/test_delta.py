@@ -1,48 +1,27 @@
-import base64
 import datetime
 import decimal
 import json
 import random
-import uuid
-import zlib
 
 import pyarrow as pa
 import pytest
 
 from ray_summ import UserError
 from ray_summ.storage.inputs import CorruptInput, list_inputs, split
-from tests.storage.inputs.tables.lakes import Delta, default_ids, ids, records, rows_of
-
-VECTORS = {"delta.enableDeletionVectors": "true"}
-TO_Z85 = bytes.maketrans(
-    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~",
-    b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#",
+from tests.storage.inputs.tables.lakes import (
+    VECTORS,
+    Delta,
+    default_ids,
+    ids,
+    mark_deleted,
+    records,
+    rows_of,
 )
-
-
-def z85(data):
-    return base64.b85encode(data, pad=True).translate(TO_Z85).decode()
-
-
-def mark_deleted(lake, rows, storage="u", replacing=None):
-    """Gives the first data file a deletion vector, which the library cannot write."""
-    bitmap = pytest.importorskip("pyroaring").BitMap64(rows)
-    data, name = (1681511377).to_bytes(4, "little") + bitmap.serialize(), uuid.uuid4()
-    path = lake.root / f"ab/deletion_vector_{name}.bin"
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(b"\1" + len(data).to_bytes(4) + data + zlib.crc32(data).to_bytes(4))
-    place = {"i": z85(data), "u": "ab" + z85(name.bytes), "p": path.as_uri()}[storage]
-    vector = {"storageType": storage, "pathOrInlineDv": place, "sizeInBytes": len(data)}
-    vector |= {"cardinality": len(rows)} | ({} if storage == "i" else {"offset": 1})
-    add = lake.actions("add")[0]
-    remove = {"path": add["path"], "dataChange": True, "deletionVector": replacing}
-    lake.commit({"remove": remove}, {"add": add | {"deletionVector": vector}})
-    return vector
 
 
 @pytest.mark.parametrize("storage", "iup")
 def test_a_deletion_vector_takes_its_rows_from_any_piece_and_renumbers_none(tmp_path, storage):
-    lake = Delta(tmp_path, records(range(300)), [], configuration=VECTORS)
+    lake = Delta(tmp_path, records(range(300)), [], **VECTORS)
     [before], names = list_inputs(tmp_path), default_ids(tmp_path)
     gone = {0, 299, *range(100, 200), *random.Random(storage).sample(range(300), 40)}
     mark_deleted(lake, gone, storage)
@@ -55,7 +34,7 @@ def test_a_deletion_vector_takes_its_rows_from_any_piece_and_renumbers_none(tmp_
 
 @pytest.mark.parametrize("fault", ["missing", "damaged"])
 def test_a_file_whose_vector_cannot_be_read_is_unreadable(tmp_path, fault):
-    mark_deleted(Delta(tmp_path, records(range(5)), [], configuration=VECTORS), [1])
+    mark_deleted(Delta(tmp_path, records(range(5)), [], **VECTORS), [1])
     [path] = tmp_path.glob("ab/*.bin")
     path.write_bytes(path.read_bytes()[:-6] + b"\2\0" + path.read_bytes()[-4:])
     if fault == "missing":

@@ -60,6 +60,14 @@ def test_columns_are_found_by_field_id(tmp_path):
     assert list_inputs(lake.root)[0].version != before.version
 
 
+def test_older_files_take_a_new_columns_initial_default(lake):
+    metadata = json.loads(lake.metadata.read_text())
+    column = {"id": 9, "name": "due", "type": "date", "required": False}
+    metadata["schemas"][0]["fields"].append(column | {"initial-default": "2024-02-29"})
+    lake.metadata.write_text(json.dumps(metadata | {"format-version": 3, "next-row-id": 0}))
+    assert rows_of(lake.root, ["due"]) == [{"due": datetime.date(2024, 2, 29)}] * 4
+
+
 def test_an_imported_file_is_read_by_the_name_mapping_and_its_partition(lake, tmp_path):
     pq.write_table(pa.table({"id": [9], "text": ["imported"]}), path := tmp_path / "hive-file")
     add_entry(lake, path, partition=[7])

@@ -48,7 +48,7 @@ def test_what_else_lies_in_a_tables_folder_is_no_part_of_it(lake, tmp_path):
     shutil.copytree(lake.root, root / "backup")
     (root / "notes.csv").write_text("id\nnote\n")
     assert ids(root) == ids(root / "backup") == CURRENT
-    assert ids(root / "notes.csv") == ["note"]
+    assert ids(root / "notes.csv") == ids(root / "**/*.csv") == ["note"]
 
 
 def test_links_lead_through_the_log(lake, tmp_path):
