@@ -233,7 +233,8 @@ def _check_start(
 
 
 def _sizes(files: list[inputs.InputFile]) -> list[list[Any]]:
-    return [[file.name, file.size] for file in files]
+    """A table can delete a file's rows or rename its columns without changing its size."""
+    return [[f.name, f.version if isinstance(f, inputs.TableFile) else f.size] for f in files]
 
 
 def _config(path: Path | None) -> dict[str, Any]:

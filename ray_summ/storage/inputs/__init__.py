@@ -23,6 +23,7 @@ from ray_summ.storage.inputs.reading import (
     split,
     split_all,
 )
+from ray_summ.storage.inputs.tables.rows import TableFile
 
 __all__ = [
     "DEFAULT_ID",
@@ -30,6 +31,7 @@ __all__ = [
     "CorruptInput",
     "InputFile",
     "Piece",
+    "TableFile",
     "bytes_in",
     "columns",
     "is_nested",

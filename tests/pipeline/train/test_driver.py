@@ -17,6 +17,7 @@ from ray_summ.storage.locations import open_store
 from ray_summ.training.checkpoint import CHECKPOINT
 from ray_summ.training.plan import Plan
 from ray_summ.training.settings import TrainJob
+from tests.storage.inputs.tables.lakes import VECTORS, Delta, mark_deleted, records
 from tests.training.corpus import CONFIG, assert_has_learned, corpus_lines
 
 
@@ -82,6 +83,17 @@ def test_a_folder_is_not_shared_with_a_run_that_has_other_settings(options):
     claim(options, epochs=7)
     with pytest.raises(ray_summ.UserError, match="other settings"):
         claim(options, learning_rate=0.1)
+
+
+def test_a_run_is_not_resumed_after_its_table_deleted_rows(options, tmp_path):
+    rows = records(range(4))
+    lake = Delta(tmp_path / "table", rows.append_column("reference", rows["text"]), [], **VECTORS)
+    options |= {"input": str(lake.root)}
+    claim(options).output.write(CHECKPOINT, b"")
+    claim(options)
+    mark_deleted(lake, [0])
+    with pytest.raises(ray_summ.UserError, match="other input"):
+        claim(options)
 
 
 def test_a_folder_is_not_shared_with_a_run_that_has_other_validation(options, tmp_path):
