@@ -1,6 +1,6 @@
 """The typed blocks that every format is read into."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -38,6 +38,10 @@ class Block(NamedTuple):
     @property
     def text(self) -> str:
         return "".join([run.text for run in self.runs])
+
+
+def prose_of(blocks: Iterable[Block]) -> str:
+    return "\n\n".join([block.text for block in blocks if block.kind.is_prose])
 
 
 class UnreadableText(UserError):  # noqa: N818

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ray_summ.text.markup.blocks import Block, Kind
+from ray_summ.text.markup.blocks import Block, Kind, prose_of
 from ray_summ.text.markup.code_lines import Look, is_wording, look_of
 from ray_summ.text.markup.runs import Run, Traced
 
@@ -43,6 +43,7 @@ _TIMED = re.compile(r"\W?(?:[\d/.-]{8,10}[ T,]+)?\d\d?:\d\d")
 _CODE_ENDINGS = (");", "}", "[]", '")')
 _CELL_WORDS = 5
 _LEAST_ROWS = 3
+_FEW_BLOCKS = 8
 _GAP_LINES = 3
 _WRAP_WIDTH = 25
 _SAMPLED_LINES = 3000
@@ -64,6 +65,8 @@ class _Stretch(NamedTuple):
 
 def set_apart(blocks: list[Block]) -> list[Block]:
     """The same list, if it holds nothing to set apart."""
+    if len(blocks) > _FEW_BLOCKS and not _may_hold_code(prose_of(blocks)):
+        return blocks
     parts = [part for block in blocks for part in _split(block)]
     return blocks if parts == blocks else parts
 
@@ -130,7 +133,7 @@ def _stretches(text: str) -> Iterator[_Stretch]:
     if _is_binary(text) or _is_log_of_sentences(text):
         yield _Stretch(0, len(text), Kind.CODE)
         return
-    if not any(look_of(line) >= Look.LIKELY or _cells(line) for line in _odd_lines(text)):
+    if not _may_hold_code(text):
         return
     if is_all_code(text):
         yield _Stretch(0, len(text), Kind.CODE)
@@ -142,6 +145,10 @@ def _stretches(text: str) -> Iterator[_Stretch]:
             start, end = lines[first].start, lines[last - 1].end
             if _is_enough(looks) and not _inside_sentence(text, start, end, looks):
                 yield _Stretch(start, end, Kind.TABLE if Look.TABLE in looks else Kind.CODE)
+
+
+def _may_hold_code(text: str) -> bool:
+    return any(look_of(line) >= Look.LIKELY or _cells(line) for line in _odd_lines(text))
 
 
 def _odd_lines(text: str) -> Iterator[str]:

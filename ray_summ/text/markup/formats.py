@@ -6,8 +6,8 @@ from types import ModuleType
 from typing import Literal
 
 from ray_summ.text.markup import chats, code, html, mail, markdown, rst, subtitles
-from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
-from ray_summ.text.markup.mending import mend
+from ray_summ.text.markup.blocks import Block, Kind, UnreadableText, prose_of
+from ray_summ.text.markup.mending import mend, needs_mending
 from ray_summ.text.markup.prose import Prose
 from ray_summ.text.markup.runs import Run, Span, Traced
 
@@ -60,11 +60,14 @@ def read_blocks(source: str, text_format: TextFormat = "auto") -> list[Block] | 
     if isinstance(source, Joined):
         return _of_members(source, text_format)
     plain = [_whole(source)]
-    reader = _detect(source) if text_format == "auto" else _READERS.get(text_format)
+    detects = text_format == "auto" or isinstance(source, chats.Transcript)
+    reader = _detect(source) if detects else _READERS.get(text_format)
     blocks = reader.blocks(source) if reader else plain
     if text_format != "plain":
         blocks = code.set_apart(blocks)
-    blocks = list(map(_mended, blocks))
+    # One look at all the blocks is far quicker than one at each, and most need no mending.
+    if len(blocks) == 1 or needs_mending(prose_of(blocks)):
+        blocks = list(map(_mended, blocks))
     return None if blocks == plain else blocks
 
 

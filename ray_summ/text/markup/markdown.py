@@ -199,7 +199,7 @@ class _Reader:
         part = _without(_FOLD, _lines(node))
         if _TAGS_ALONE.fullmatch(part.text):  # They close in another block, past some Markdown.
             return
-        for own, runs in html.blocks(part.text):
+        for own, runs in html.fragment_blocks(part.text):
             quoted = own.is_prose and kind == Kind.QUOTATION
             self.blocks.append(Block(kind if quoted else own, part.to_source(runs)))
 

@@ -36,12 +36,16 @@ _SUPERSCRIPT = re.compile(rf"""(?<=[.,;!?"”])[{_SUPERSCRIPTS}][{_SUPERSCRIPTS}
 def mend(text: str) -> list[Run] | None:
     """None if it needs no mending."""
     mended = None
-    for find in (_odd_characters, page_breaks, _hyphens, _citations, _footnotes):
+    for find in _FINDERS:
         if edits := list(find(text)):
             runs = edited(text, sorted(edits, key=lambda edit: edit.start))
             mended = Traced(mended.to_source(runs) if mended else runs)
             text = mended.text
     return mended.runs if mended else None
+
+
+def needs_mending(text: str) -> bool:
+    return any(any(find(text)) for find in _FINDERS)
 
 
 def _has_any(text: str, characters: str) -> bool:
@@ -112,3 +116,6 @@ def _footnotes(text: str) -> Iterator[Run]:
         for mark, word in zip(marks, words, strict=True):
             if word and len(word[0]) > 2:
                 yield Run("", *mark.span(1))
+
+
+_FINDERS = (_odd_characters, page_breaks, _hyphens, _citations, _footnotes)

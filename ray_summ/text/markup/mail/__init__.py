@@ -25,7 +25,8 @@ def matches(source: str) -> bool:
     if openings.top_headers(source):
         return True
     if "<" in source and html.matches(source):
-        return bool(_HTML_QUOTE.search(source))
+        # No mail has a script, and a web page's first comes long before its end.
+        return "<script" not in source and bool(_HTML_QUOTE.search(source))
     return courtesies.is_letter(source) or openings.has_earlier_message(source)
 
 
