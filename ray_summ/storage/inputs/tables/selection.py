@@ -172,7 +172,8 @@ class _Mount:
         for file in snapshot.files:
             if _folder(file.location) in folders:
                 continue
-            if file.partition in partitions or not _is_other_partition(file.location, asked):
+            inside = file.location.removeprefix(snapshot.root)
+            if file.partition in partitions or not _is_other_partition(inside, asked):
                 raise refusal(
                     self.table.root,
                     "its folders do not follow its partitions, so the input may leave out rows, "
@@ -180,10 +181,10 @@ class _Mount:
                 )
 
 
-def _is_other_partition(location: str, asked: Sequence[str]) -> bool:
+def _is_other_partition(path: str, asked: Sequence[str]) -> bool:
     return any(
         folder.partition("=")[:2] == segment.partition("=")[:2] and not fnmatchcase(folder, segment)
-        for folder in _folder(location).split("/")
+        for folder in _folder(path).split("/")
         for segment in asked
     )
 

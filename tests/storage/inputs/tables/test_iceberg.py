@@ -82,7 +82,7 @@ def test_an_imported_file_is_read_by_the_name_mapping_and_its_partition(lake, tm
 def test_a_hidden_partition_is_no_column_and_a_changed_one_is_no_filter(tmp_path):
     times = [datetime.datetime(2024, 1, day, 12) for day in (1, 2)]
     rows = pa.table({"id": [1, 2], "time": times})
-    lake = Iceberg(tmp_path / "table", rows, [])
+    lake = Iceberg(tmp_path / "day=above/table", rows, [])
     with lake.table.update_spec() as spec:
         spec.add_field("time", DayTransform(), "day")
     (path := lake.root / "data/day=2024-01-01/a.parquet").parent.mkdir()
