@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+import pyarrow as pa
 import pytest
 import ray
 import torch
@@ -17,6 +18,8 @@ from packaging.version import Version
 import ray_summ
 from ray_summ import UserError
 from ray_summ.methods import configure
+from ray_summ.methods import configure
+from ray_summ.pipeline.columns import Columns
 from ray_summ.pipeline import dataset
 from ray_summ.pipeline.cluster import actors, gpus
 from ray_summ.pipeline.cluster.session import ray_session
@@ -168,6 +171,14 @@ def test_a_dataset_leaves_the_workers_that_it_shares_as_they_were(monkeypatch):
     source = ray.data.from_items(rows(range(2)), override_num_blocks=1)
     done = ray_summ.summarize_dataset(source, max_words=MAX_WORDS).take_all()
     assert [(row["method"], row["changed"]) for row in done] == [("bottom-up", "")] * 2
+
+
+def test_a_datasets_text_may_be_a_nested_field():
+    records = rows(range(2))
+    batch = pa.Table.from_pylist([{"id": r["id"], "ticket": {"body": r["text"]}} for r in records])
+    columns = Columns.choose({"text": "ticket.body"}, ["text"])
+    done = dataset._summarize(batch, configure("lead", None, max_words=MAX_WORDS), columns)
+    assert [(row["id"], row["summary"]) for row in done.to_pylist()] == expected(records)
 
 
 def test_a_dataset_with_no_such_column_is_refused_at_once():

@@ -65,6 +65,11 @@ def test_a_heading_at_the_foot_of_a_page_is_neither_dropped_nor_joined(tmp_path)
     assert paragraphs(tmp_path, first, at(72, "It is dear."))[1:] == ["Costs", "It is dear."]
 
 
+def test_short_items_with_no_stops_are_paragraphs(tmp_path):
+    page = lines(200, FULL, "a week.") + lines(240, "Buy more wire", "Hire a ferry", x=90)
+    assert paragraphs(tmp_path, page)[1:] == ["Buy more wire", "Hire a ferry"]
+
+
 def test_a_hyphen_at_a_line_end_is_left_for_mending(tmp_path):
     page = lines(200, f"{FULL} corr-", f"osion. {FULL[:-4]} re-")
     assert paragraphs(tmp_path, page, at(72, "pairs.")) == [
@@ -77,6 +82,27 @@ def test_superscripts_stamps_and_tables_do_not_pass_for_prose(tmp_path):
     page += at(196, "2", 178, 7) + at(500, "DRAFT", 200, 60, ".7 .7 -.7 .7")
     page += at(300, "Ferries") + at(300, "2", 300) + at(312, "Buses") + at(312, "9", 300)
     assert paragraphs(tmp_path, page) == ["It took 10⁶ bolts.", "Ferries\t2", "Buses\t9"]
+
+
+def test_columns_that_are_drawn_a_row_at_a_time_are_read_one_after_the_other(tmp_path):
+    rows = [f"{'word ' * 6}{letter}" for letter in "abcdefgh"]
+    page = "".join(
+        at(200 + 12 * n, rows[n]) + at(200 + 12 * n, rows[n + 4], 280) for n in range(4)
+    )
+    assert paragraphs(tmp_path, page) == [" ".join(rows)]
+
+
+def test_words_that_are_struck_out_are_left_out_and_others_near_a_rule_stay(tmp_path):
+    page = at(200, "It is not so, and it fellrose by far.")
+    strikes = "108 594.5 18 .5 re f 198 594.5 24 .5 re f "
+    others = "72 590 30 .5 re f 0 594.5 600 .5 re f"
+    assert paragraphs(tmp_path, page + strikes + others) == ["It is so, and it rose by far."]
+
+
+def test_headers_go_and_sentences_that_are_alike_stay(tmp_path):
+    names = ["Bridges"] * 3 + ["Ferries"]
+    pages = [at(60, name) + at(100, f"Costs rose by {n}%.") for n, name in enumerate(names, 5)]
+    assert paragraphs(tmp_path, *pages) == [f"Costs rose by {n}%." for n in range(5, 9)]
 
 
 def test_no_line_of_the_body_is_lost_whatever_its_layout(tmp_path):

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from unicodedata import bidirectional
 
 from ray_summ.storage.inputs import typeset
+from ray_summ.storage.inputs.pdf.gutters import in_reading_order
+from ray_summ.storage.inputs.pdf.words import HYPHEN, Word
 
 _SAME_LINE_EMS = 0.6
 _RAISED_EMS = 0.15
@@ -15,15 +17,6 @@ _SPACE_EMS = 0.15
 _CELL_GAP_EMS = 2.0
 """Wider than any space in a justified line."""
 _BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢➤►✓\ue000-\uf8ff\ufffd]\s+(?=\S)")
-
-
-class Word(NamedTuple):
-    text: str
-    is_spaced: bool
-    left: float
-    right: float
-    y: float
-    size: float
 
 
 class Line(NamedTuple):
@@ -48,7 +41,7 @@ def page_of(top: float, bottom: float, found: list[tuple]) -> Page:
     words = list(map(Word._make, found))
     if 2 * sum(bidirectional(word.text[0]) in ("R", "AL") for word in words) > len(words):
         words = [word._replace(left=-word.right, right=-word.left) for word in words]
-    return Page(top, bottom, list(map(_line, _grouped(words))))
+    return Page(top, bottom, list(map(_line, in_reading_order(list(_grouped(words))))))
 
 
 def usual_size(texts: Iterable[Word | Line]) -> float:
@@ -90,7 +83,7 @@ def _line(words: list[Word]) -> Line:
 
 def _text(word: Word, y: float, size: float) -> str:
     is_raised = word.size < size and y - word.y > _RAISED_EMS * size
-    return typeset.raised(word.text) if is_raised else word.text.replace("\x02", "-")
+    return typeset.raised(word.text) if is_raised else word.text.replace(HYPHEN, "-")
 
 
 def _between(before: Word, word: Word, size: float) -> str:

@@ -1,13 +1,14 @@
 """Leaves out running headers, footers and page numbers."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from itertools import pairwise
 
 from ray_summ.storage.inputs.pdf.lines import Line, Page, usual_size
 from ray_summ.storage.inputs.typeset import ends_sentence
 
-_MARGIN = 0.16
+_MARGIN = 0.2
 """The share of a page's height, at its top and bottom, in which they may lie."""
 _OUTER_MARGIN = 0.1
 _APART_EMS = 1.5
@@ -18,29 +19,46 @@ _DIGITS = re.compile(r"\d+")
 _NUMBER_ALONE = re.compile(r"\W*(\d{1,4}(\W+\d{1,4})?|[ivx]{1,6})\W*")
 
 
+class _Heights:
+    """Counts of lines, by some key and by their height on the page."""
+
+    def __init__(self, keyed: Iterable[tuple[Hashable, Line]]) -> None:
+        self.counts = Counter((key, round(line.y)) for key, line in keyed)
+
+    def near(self, key: Hashable, line: Line) -> int:
+        offsets = range(-_NEAR_POINTS, _NEAR_POINTS + 1)
+        return sum(self.counts[key, round(line.y) + offset] for offset in offsets)
+
+
 def bodies(pages: list[Page]) -> list[list[Line]]:
     """Each page's lines, without those."""
     size = usual_size(line for page in pages for line in page.lines)
-    edges = [[*_edge(page, page.top), *_edge(page, page.bottom)] for page in pages]
-    places: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for edge in edges:
-        for line in edge:
-            places[_pattern(line)][round(line.y)] += 1
+    edges = [{*_edge(page, page.top), *_edge(page, page.bottom)} for page in pages]
+    texts = _Heights((_pattern(line, size), line) for edge in edges for line in edge)
+    running = [
+        {
+            line
+            for line in edge
+            if texts.near(_pattern(line, size), line) > 1 or _is_furniture(line, page, number, size)
+        }
+        for number, (page, edge) in enumerate(zip(pages, edges, strict=True), 1)
+    ]
+    # Each page's lines at a height vote. So a section's name goes though it heads a single page,
+    # and a paragraph's last line stays though it is the same as another's.
+    votes = _Heights(
+        ((line in found, line.size), line)
+        for page, found in zip(pages, running, strict=True)
+        for line in page.lines
+    )
 
-    def recurs(line: Line) -> bool:
-        seen, y = places[_pattern(line)], round(line.y)
-        return sum(seen[y + off] for off in range(-_NEAR_POINTS, _NEAR_POINTS + 1)) > 1
+    def is_running(line: Line, found: set[Line]) -> bool:
+        ayes, noes = (votes.near((vote, line.size), line) for vote in (True, False))
+        return ayes >= noes if line in found else ayes > 2 * noes and not ends_sentence(line.text)
 
-    def is_running(line: Line, page: Page, number: int) -> bool:
-        if line.size * _SMALL > size and not recurs(line):
-            return False  # A title.
-        return recurs(line) or _numbers_page(line, number) or _is_small_print(line, page, size)
-
-    kept = []
-    for number, (page, edge) in enumerate(zip(pages, edges, strict=True), 1):
-        running = {line for line in edge if is_running(line, page, number)}
-        kept.append([line for line in page.lines if line not in running])
-    return kept
+    return [
+        [line for line in page.lines if not (line in edge and is_running(line, found))]
+        for page, edge, found in zip(pages, edges, running, strict=True)
+    ]
 
 
 def _edge(page: Page, edge: float) -> list[Line]:
@@ -58,21 +76,25 @@ def _edge(page: Page, edge: float) -> list[Line]:
     return lines[:found]
 
 
-def _pattern(line: Line) -> str:
-    return _DIGITS.sub("0", line.text)
+def _pattern(line: Line, size: float) -> str:
+    """Its text with any page number. Sentences and headings that differ in a figure do differ."""
+    is_exact = ends_sentence(line.text) or _SMALL * line.size > size
+    return line.text if is_exact else _DIGITS.sub("0", line.text)
 
 
-def _numbers_page(line: Line, number: int) -> bool:
-    """A number alone, or the page's own in a cell of a few words, as in "Page 3 of 7"."""
-    cells = line.text.split("\t")
-    return bool(_NUMBER_ALONE.fullmatch(line.text)) or any(
-        str(number) in _DIGITS.findall(cell) and len(cell.split()) <= 4 and not ends_sentence(cell)
-        for cell in (cells[0], cells[-1])
-    )
-
-
-def _is_small_print(line: Line, page: Page, size: float) -> bool:
-    """What a browser prints around a page, or a journal's name. A footnote is a sentence."""
+def _is_furniture(line: Line, page: Page, number: int, size: float) -> bool:
+    """By its looks alone, since a short document repeats nothing."""
+    if ends_sentence(line.text):  # A footnote, or the last words of a paragraph.
+        return False
+    if _NUMBER_ALONE.fullmatch(line.text):
+        return True
+    distances = (abs(other.y - line.y) for other in page.lines)
+    has_neighbour = any(_NEAR_POINTS < each <= _APART_EMS * line.size for each in distances)
+    if _SMALL * line.size > size or has_neighbour:
+        return False  # A title, or one line of several.
     outer = _OUTER_MARGIN * (page.bottom - page.top)
-    is_outside = not page.top + outer < line.y < page.bottom - outer
-    return is_outside and line.size < _SMALL * size and not ends_sentence(line.text)
+    if page.top + outer < line.y < page.bottom - outer:
+        return False
+    cells = line.text.split("\t")
+    short = [cell for cell in (cells[0], cells[-1]) if len(cell.split()) <= 4]  # "Page 3 of 7"
+    return line.size < _SMALL * size or str(number) in _DIGITS.findall(" ".join(short))

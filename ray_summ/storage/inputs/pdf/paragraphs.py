@@ -4,6 +4,7 @@ A break where there is none would cut a sentence in two. So a line that goes on 
 an unfinished sentence stays with it, whatever the layout suggests.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from statistics import median_low
 from unicodedata import east_asian_width
 
 from ray_summ.storage.inputs.pdf.lines import Line, usual_size
+from ray_summ.storage.inputs.pdf.words import STRUCK
 from ray_summ.storage.inputs.typeset import ends_sentence
 
 _SIZE_TOLERANCE = 0.04
@@ -24,6 +26,7 @@ _LEAST_WIDTH_EMS = 8
 _MOST_BETWEEN = 40
 """Paragraphs of footnotes, captions and tables that may interrupt a sentence."""
 _HYPHENS = ("-", "\xad", "‐")
+_STRUCK = re.compile(rf"\s?{STRUCK}[{STRUCK}\s]*(?=[\s.,;:]|$)|{STRUCK}[{STRUCK}\s]*")
 
 
 @dataclass
@@ -31,9 +34,8 @@ class _Paragraph:
     lines: list[Line]
     column: int
     """Counts up at each new column or page."""
-    left: float
     right: float
-    """The edges of the text around it."""
+    """Where its lines wrap."""
 
 
 def of(pages: list[list[Line]]) -> list[str]:
@@ -45,7 +47,8 @@ def of(pages: list[list[Line]]) -> list[str]:
         for paragraph in _paragraphs(column, number, pitches)
     ]
     body_size = usual_size(line for page in pages for line in page)
-    return [_text(paragraph.lines) for paragraph in _rejoined(found, body_size)]
+    texts = (_STRUCK.sub("", _text(each.lines)).strip() for each in _rejoined(found, body_size))
+    return list(filter(None, texts))
 
 
 def _pitches(pages: list[list[Line]]) -> dict[float, float]:
@@ -54,9 +57,8 @@ def _pitches(pages: list[list[Line]]) -> dict[float, float]:
     for page in pages:
         for above, line in pairwise(page):
             distance = line.y - above.y
-            is_wrapped = line.size == above.size and not ends_sentence(above.text)
-            is_wrapped = is_wrapped and not line.text[:1].isupper()
-            if is_wrapped and 0 < distance < _WIDEST_PITCH_EMS * line.size:
+            is_near = 0 < distance < _WIDEST_PITCH_EMS * line.size
+            if is_near and line.size == above.size and _wraps(above, line):
                 distances[line.size].append(distance)
     return {size: median_low(each) for size, each in distances.items()}
 
@@ -74,17 +76,27 @@ def _columns(page: list[Line]) -> Iterator[list[Line]]:
 
 def _paragraphs(column: list[Line], number: int, pitches: dict[float, float]) -> list[_Paragraph]:
     found: list[_Paragraph] = []
+    edges = _right_edges(column)
     for block in _blocks(column, pitches):
-        # One line shows nothing of the text's width, but its neighbours in the same type do.
-        alike = block if len(block) > 1 else [x for x in column if _same_size(x, block[0])]
-        left, right = min(x.left for x in alike), max(x.right for x in alike)
-        found.append(_Paragraph(block[:1], number, left, right))
+        right = max(line.right for line in block)
+        if not _right_edges(block):  # Such as a list of short items, or a single line.
+            right = max(right, edges.get(block[0].size, right))
+        found.append(_Paragraph(block[:1], number, right))
         for line in block[1:]:
             if _starts_paragraph(line, found[-1]):
-                found.append(_Paragraph([line], number, left, right))
+                found.append(_Paragraph([line], number, right))
             else:
                 found[-1].lines.append(line)
     return found
+
+
+def _right_edges(lines: list[Line]) -> dict[float, float]:
+    """For each size of type, where the lines usually end that wrap in mid-sentence."""
+    ends = defaultdict(list)
+    for above, line in pairwise(lines):
+        if _wraps(above, line):
+            ends[above.size].append(above.right)
+    return {size: median_low(each) for size, each in ends.items()}
 
 
 def _blocks(column: list[Line], pitches: dict[float, float]) -> Iterator[list[Line]]:
@@ -133,8 +145,8 @@ def _continued(before: list[_Paragraph], paragraph: _Paragraph, size: float) -> 
             return None  # A heading.
         if not _same_size(above, line) or "\t" in above.text:
             continue
-        is_full = above.right - above.left > _LEAST_WIDTH_EMS * size
-        is_cut = is_full and not ends_sentence(above.text) and not _ends_early(earlier, line)
+        is_full = _is_long(above) and not _ends_early(earlier, line)
+        is_cut = is_full and not ends_sentence(above.text)
         if _goes_on(above, line) and (is_cut or not skipped):
             return earlier
         if is_cut and is_body and earlier.column != paragraph.column:
@@ -142,6 +154,11 @@ def _continued(before: list[_Paragraph], paragraph: _Paragraph, size: float) -> 
         if not line.text[:1].islower():
             return None
     return None
+
+
+def _wraps(above: Line, line: Line) -> bool:
+    """Probably, in a script with or without capitals."""
+    return _is_long(above) and not (ends_sentence(above.text) or line.text[:1].isupper())
 
 
 def _goes_on(above: Line, line: Line) -> bool:
@@ -153,6 +170,10 @@ def _ends_early(paragraph: _Paragraph, following: Line) -> bool:
     last = paragraph.lines[-1]
     word = following.size if _is_wide(following.text[:1]) else following.first_width
     return paragraph.right - last.right > word + _SLACK_EMS * last.size
+
+
+def _is_long(line: Line) -> bool:
+    return line.right - line.left > _LEAST_WIDTH_EMS * line.size
 
 
 def _same_size(one: Line, other: Line) -> bool:

@@ -10,44 +10,62 @@ import re
 import resource
 import signal
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 _MAX_BYTES = 1 << 30
 _PAGE_SECONDS = 10
 """Of CPU time. A page of text takes a hundredth of a second, and a detailed map a few seconds."""
 _MAX_CHARACTERS = 20_000_000
 _MAX_CHARACTERS_A_BYTE = 200
-_HYPHEN = "\x02"
+HYPHEN = "\x02"
 """PDFium's mark for a hyphen at a line's end, which it follows with no line break."""
+_RIGHT_TO_LEFT = "\u05b0-\u05f2\u0620-\u065f\u066e-\u06d3\ufb1d-\ufdfb\ufe70-\ufefc"
 # Each digit is a word of its own, as it may be raised.
-_WORDS = re.compile(rf"(\s*)([0-9]|[^\s0-9{_HYPHEN}]+{_HYPHEN}?|{_HYPHEN})")
+_WORDS = re.compile(
+    rf"(\s*)([0-9]|([{_RIGHT_TO_LEFT}]+)|[^\s0-9{_RIGHT_TO_LEFT}{HYPHEN}]+{HYPHEN}?|{HYPHEN})"
+)
 _NO_LETTER = dict.fromkeys([0, 1, *range(3, 9), *range(14, 28), 0xFFFE], "\ufffd")
 
-Word = tuple[str, bool, float, float, float, float]
-"""Its text, whether a space precedes it, its left, right and baseline, and its font's size."""
+STRUCK = "\x03"
+"""Stands for a character that is struck out, and keeps its room in the line."""
+_MOST_RULE_POINTS = 3
+_STRIKE_EMS = (0.15, 0.5)
+"""How far above the baseline a rule strikes words out."""
 
 
-def page_words(page: Any) -> tuple[float, float, list[Word]]:
+class Word(NamedTuple):
+    text: str
+    is_spaced: bool
+    """Whether a space comes before it."""
+    left: float
+    right: float
+    y: float
+    size: float
+    start: int
+    """Among the page's characters."""
+
+
+def page_words(page: Any) -> tuple[float, float, list[tuple]]:
     """The page's top and bottom, and its words, turned so that the text is level and y runs down.
 
     Text at another angle, such as a stamp in the margin or a watermark, is left out.
     """
     with closing(page), closing(page.get_textpage()) as text_page:
-        placed = list(_placed(text_page))
+        by_angle = defaultdict(list)
+        for angle, word in _placed(text_page):
+            by_angle[angle].append(word)
+        usual = max(by_angle, key=lambda a: sum(len(word.text) for word in by_angle[a]), default=0)
+        words = by_angle[usual] if usual else _struck_out(by_angle[0], page, text_page)
         left, bottom, right, top = page.get_bbox()
-    lengths: Counter[int] = Counter()
-    for angle, word in placed:
-        lengths[angle] += len(word[0])
-    usual = max(lengths, key=lengths.__getitem__, default=0)
     edges = [_turned(x, y, usual)[1] for x, y in ((left, top), (right, bottom))]
-    return min(edges), max(edges), [word for angle, word in placed if angle == usual]
+    return min(edges), max(edges), list(map(tuple, words))
 
 
 def _placed(text_page: Any) -> Iterator[tuple[int, Word]]:
-    """Each word after its angle, in the order that they are drawn, which is that of reading."""
+    """Each word after its angle, in the order that they are drawn."""
     from pypdfium2 import raw
 
     handle, matrix, box = text_page.raw, raw.FS_MATRIX(), raw.FS_RECTF()
@@ -63,7 +81,49 @@ def _placed(text_page: Any) -> Iterator[tuple[int, Word]]:
         size = abs(raw.FPDFText_GetFontSize(handle, first)) * math.hypot(matrix.c, matrix.d)
         start, baseline = _turned(x.value, y.value, angle)
         ends = start, _turned(box.left, box.top, angle)[0], _turned(box.right, box.bottom, angle)[0]
-        yield angle, (word[2], bool(word[1]), min(ends), max(ends), baseline, size or 1.0)
+        # PDFium gives some Arabic words from their left end.
+        letters = word[2][::-1] if word[3] and start < min(ends[1:]) else word[2]
+        yield angle, Word(letters, bool(word[1]), min(ends), max(ends), baseline, size or 1, first)
+
+
+def _struck_out(words: list[Word], page: Any, text_page: Any) -> list[Word]:
+    """A rule that strikes words out ends where they do, unlike one of a chart or of ruled paper."""
+    at_height = defaultdict(list)
+    for at, word in enumerate(words):
+        low, high = (round(word.y - ems * min(word.size, 100)) for ems in _STRIKE_EMS)
+        for y in range(high, low + 1):
+            at_height[y].append(at)
+    for left, right, y in _rules(page):
+        crossed = [at for at in at_height[y] if words[at].left < right and words[at].right > left]
+        if not crossed:
+            continue
+        first, last = words[crossed[0]], words[crossed[-1]]
+        if first.left - first.size < left and right < last.right + last.size:
+            for at in crossed:
+                words[at] = _struck(words[at], left, right, text_page)
+    return words
+
+
+def _struck(word: Word, left: float, right: float, text_page: Any) -> Word:
+    """Letter by letter, as a tracked change puts the new word right beside the old."""
+    boxes = (text_page.get_charbox(word.start + at) for at in range(len(word.text)))
+    pairs = zip(word.text, boxes, strict=True)
+    text = "".join(STRUCK if left < (box[0] + box[2]) / 2 < right else c for c, box in pairs)
+    return word._replace(text=text)
+
+
+def _rules(page: Any) -> Iterator[tuple[float, float, int]]:
+    """The left, right and y of each thin level line."""
+    from pypdfium2 import raw
+
+    bounds = [ctypes.c_float() for _ in range(4)]
+    for at in range(raw.FPDFPage_CountObjects(page.raw)):
+        drawn = raw.FPDFPage_GetObject(page.raw, at)
+        is_path = raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_PATH
+        if is_path and raw.FPDFPageObj_GetBounds(drawn, *bounds):
+            left, bottom, right, top = (bound.value for bound in bounds)
+            if top - bottom < _MOST_RULE_POINTS < right - left:
+                yield left, right, round(-(top + bottom) / 2)
 
 
 def _turned(x: float, y: float, angle: int) -> tuple[float, float]:
