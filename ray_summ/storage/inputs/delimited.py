@@ -93,7 +93,7 @@ def _rows(piece: Piece) -> Iterator[tuple[int, Row | BadRow]]:
     try:
         for offset, row, source in _parse((x for x in lines if x[0] >= header_offset), dialect):
             filled = _filled(row)
-            if offset == header_offset or _is_header(row[:filled], header):
+            if offset == header_offset or _is_header(row, filled, header):
                 continue
             if not filled and (len(header) > 1 or not row):
                 continue
@@ -234,9 +234,11 @@ def _names_text(row: Row) -> bool:
     return any(len(cell) <= _MAX_NAME and plain(cell) == "text" for cell in row)
 
 
-def _is_header(row: Row, header: Row) -> bool:
+def _is_header(row: Row, filled: int, header: Row) -> bool:
     """It comes again where files were joined by `cat`. With one column, it could be a row."""
-    return len(row) == len(header) > 1 and [row[0].removeprefix("\ufeff"), *row[1:]] == header
+    if not (filled == len(header) > 1 and row[1] == header[1]):
+        return False
+    return [row[0].removeprefix("\ufeff"), *row[1:filled]] == header
 
 
 def _filled(row: Row) -> int:

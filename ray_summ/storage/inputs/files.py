@@ -70,13 +70,13 @@ class InputFile:
     @property
     def compression(self) -> str | None:
         """A file with no extension at all is opened to find it."""
-        if last := self._extensions[-1]:
+        if last := _extensions(self.name)[1]:
             return COMPRESSIONS.get(last)
         return next((name for mark, name in _MARKS.items() if _mark(self).startswith(mark)), None)
 
     @property
     def extension(self) -> str:
-        return self._extensions[-2 if self._extensions[-1] in COMPRESSIONS else -1]
+        return _extensions(self.name)[0]
 
     @property
     def format(self) -> str | None:
@@ -86,8 +86,8 @@ class InputFile:
     @property
     def found_format(self) -> str | None:
         """An unnamed file is opened to find it."""
-        if self.format != "unnamed":
-            return self.format
+        if (named := self.format) != "unnamed":
+            return named
         is_json = self.compression or _mark(self).lstrip().startswith((b"{", b"["))
         return "jsonl" if is_json else "parquet"
 
@@ -127,9 +127,6 @@ class InputFile:
     def corrupt(self, problem: str, line: int | None = None) -> CorruptInput:
         return CorruptInput(f"{self.uri}{f', line {line}' if line else ''}: {problem}")
 
-    @property
-    def _extensions(self) -> list[str]:
-        return ["", *self.name.rpartition("/")[2].lower().split(".")[1:]]
 
 
 @dataclass(frozen=True)
@@ -189,6 +186,13 @@ def cached_per_file(function: Callable[[InputFile], T]) -> Callable[[InputFile],
         return file.notes[key]
 
     return recall
+
+
+@lru_cache(maxsize=8)
+def _extensions(name: str) -> tuple[str, str]:
+    """The format's extension, and the last one, which may be a compression's."""
+    *_, before, last = ["", "", *name.rpartition("/")[2].lower().split(".")[1:]]
+    return before if last in COMPRESSIONS else last, last
 
 
 @cached_per_file

@@ -21,8 +21,9 @@ DECODER = json.JSONDecoder(
 
 def type_of(values: list[Any]) -> pa.DataType:
     """JSON, or a list of it, for a key that holds only objects or only lists that are not text."""
-    kind, kinds = array(values).type, set(map(type, values)) - {type(None)}
-    if not pa.types.is_union(kind):
+    if (kinds := set(map(type, values)) - {type(None)}) == {str}:
+        return pa.string()
+    if not pa.types.is_union(kind := array(values).type):
         return kind
     if not kinds <= {dict, list}:
         return pa.string()
@@ -33,7 +34,9 @@ def array(values: list[Any]) -> pa.Array:
     """Numbers, booleans, strings or lists of strings. Whatever else becomes its JSON text."""
     kinds = set(map(type, values)) - {type(None)}
     with suppress(OverflowError, UnicodeEncodeError, pa.ArrowInvalid):
-        if kinds <= {int} or kinds in ({str}, {bool}):
+        if kinds == {str}:
+            return pa.array(values, pa.string())
+        if kinds <= {int} or kinds == {bool}:
             return pa.array(values)
         if kinds <= {int, bytes}:
             numbers = [_number(value) if isinstance(value, bytes) else value for value in values]

@@ -16,9 +16,9 @@ from ray_summ.storage.inputs.files import CorruptInput, InputFile, cached_per_fi
 _BLOCK_BYTES = 1 << 18
 _LAYOUTS = re.compile(
     rb"""(?:\xef\xbb\xbf)? \s*+ (?:
-        \[ \s*+ [{\]]                            # an array of objects
-      | \{ (?: .*[,{] )? [ \t\r]*+ \n \s*+ "     # an object that goes on in the next line
-      | \{ .*? \} [ \t]*+ \{ " [^\s,:}\]]        # two objects in a line, as Firehose joins them
+        \[ \s*+ [{\]]                                 # an array of objects
+      | \{ [^\n]*+ (?<!\}) (?<!\}\r) \n \s*+ "        # an object that goes on in the next line
+      | (?=\{) (?: [^}]*+ \} (?![\r\n]) )+? [ \t]*+ \{ " [^\s,:}\]]  # as Firehose joins them
     )""",
     re.VERBOSE,
 )

@@ -1,7 +1,7 @@
 """The front of the format readers: column names, partitions, default ids and errors."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from types import ModuleType
 
@@ -55,9 +55,11 @@ def columns(file: InputFile, wanted: Sequence[str] = ()) -> pa.Schema:
         if nested.is_needed(own.names, wanted):
             is_json = reader is json_lines
             own = nested.extended(own, reader.fields(file)) if is_json else nested.with_fields(own)
+    if not (own and (partitions := file.partitions)):
+        return own
     taken = set(map(plain, own.names))
-    added = [(name, pa.string()) for name in file.partitions if plain(name) not in taken]
-    return pa.schema([*own, *added]) if own else own
+    added = [(name, pa.string()) for name in partitions if plain(name) not in taken]
+    return pa.schema([*own, *added])
 
 
 def note_on_lost_column(file: InputFile, names: Sequence[str]) -> str | None:
@@ -117,12 +119,13 @@ def read(piece: Piece, names: Sequence[str], optional: Sequence[str] = ()) -> It
                 if name == DEFAULT_ID:
                     table[name] = pa.array([label + place for place in places], pa.string())
                 elif name == ROW_ERROR:
-                    table[name] = pa.array(map(errors.get, range(len(places))), pa.string())
+                    table[name] = _causes(errors, len(places))
                 elif sources[name] in constants:
                     value = pa.scalar(constants[sources[name]], pa.string())
                     table[name] = pa.repeat(value, len(places))
                 else:
-                    table[name] = arrays.get(sources[name], pa.nulls(len(places)))
+                    array = arrays.get(sources[name])
+                    table[name] = pa.nulls(len(places)) if array is None else array
             if errors and ROW_ERROR not in wanted:
                 yield pa.table(table).filter([row not in errors for row in range(len(places))])
             else:
@@ -135,6 +138,10 @@ def read_all(
     """Every row of a file, folder or glob, in order, in this process."""
     for file in list_inputs(uri):
         yield from read(Piece(file, file.text_bytes), names, optional)
+
+
+def _causes(errors: Mapping[int, str], rows: int) -> pa.Array:
+    return pa.array(map(errors.get, range(rows)), pa.string()) if errors else pa.nulls(rows)
 
 
 @contextmanager

@@ -40,6 +40,7 @@ def test_an_int96_time_of_any_year_is_kept(tmp_path):
     file = as_spark_writes(tmp_path, {"until": times, "nested": nested})
     assert column(file, "until") == column(file, "until", target=1) == times
     assert column(file, "nested") == nested
+    assert column(file, "nested.history") == [each["history"] for each in nested]
     assert columns(file).field("until").type == pa.timestamp("us")
 
 

@@ -18,6 +18,7 @@ from ray_summ.storage.inputs import (
     split,
     streams,
 )
+from ray_summ.storage.inputs.parquet.footer import footer_of
 from tests.storage.inputs.test_reading import corpus, encode, read_pieces, rows_of, saved
 
 TICKETS = [
@@ -139,6 +140,14 @@ def test_an_object_among_strings_is_no_text_but_is_kept_as_json(tmp_path):
     assert rows["text"] == ["Rain.", {"k": "v"}, '{"k": "v"}', "A.\nB.", None]
     kept = ["Rain.", '{"k": "v"}', '{"k": "v"}', '["A.", "B."]', None]
     assert rows.carried["text"] == pa.chunked_array([kept])
+
+
+def test_a_field_is_read_without_the_rest_of_its_parquet_column(tmp_path):
+    file = saved(tmp_path, "x.parquet", TICKETS)
+    [other] = footer_of(file).chunks([0], ["ticket.by.name"])[0]
+    data, (start, stop) = bytearray((tmp_path / "x.parquet").read_bytes()), other.range
+    data[start:stop] = b"\xff" * (stop - start)
+    assert cells(saved(tmp_path, "y.parquet", bytes(data)), text="ticket.body") == ["Rain.", None]
 
 
 def test_a_saved_dataset_is_the_files_that_its_state_lists(tmp_path):
