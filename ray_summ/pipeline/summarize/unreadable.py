@@ -80,7 +80,9 @@ class UnreadableInputs:
                     "Rows have moved between files, so nothing shows which these hold"
                 )
         seen = before.manifest.unreadable if before.manifest else []
-        new_names = not np.isin(hashes(self.names.difference(seen)), old.sources).all()
+        # A document's name is its id, so one that is renamed loses its old row in any case.
+        tables = self.names.difference(f.name for f in self.preflight.files if f.is_document)
+        new_names = not np.isin(hashes(tables.difference(seen)), old.sources).all()
         orphans = ~np.isin(old.sources, hashes(file.name for file in self.preflight.files))
         if new_names and (gone & orphans).any():
             raise self.refusal(

@@ -142,6 +142,16 @@ def test_a_file_that_is_renamed_as_it_breaks_does_not_lose_its_rows(site, publis
     assert site.pairs() == expected(published)
 
 
+def test_a_new_broken_document_holds_nothing_back_though_another_is_gone(site):
+    for name in "abcd":
+        site.input.write(f"{name}.txt", text(name).encode())
+    site.run()
+    site.input.delete(["a.txt"])
+    site.input.write("e.docx", b"not Word")
+    assert len(site.run()["failed_files"]["causes"]) == 1
+    assert [name for name, _ in site.pairs()] == ["b.txt", "c.txt", "d.txt"]
+
+
 def test_a_few_null_ids_do_not_hide_that_edited_rows_have_moved(site):
     records = site.fill(rows(range(60)) + [{"id": None, "text": text(n)} for n in "ab"])
     site.run()
