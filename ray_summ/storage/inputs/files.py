@@ -128,7 +128,6 @@ class InputFile:
         return CorruptInput(f"{self.uri}{f', line {line}' if line else ''}: {problem}")
 
 
-
 @dataclass(frozen=True)
 class Piece:
     """A range of a file (an input split). A file's pieces hold each of its rows once, in order."""

@@ -18,11 +18,10 @@ from packaging.version import Version
 import ray_summ
 from ray_summ import UserError
 from ray_summ.methods import configure
-from ray_summ.methods import configure
-from ray_summ.pipeline.columns import Columns
 from ray_summ.pipeline import dataset
 from ray_summ.pipeline.cluster import actors, gpus
 from ray_summ.pipeline.cluster.session import ray_session
+from ray_summ.pipeline.columns import Columns
 from ray_summ.pipeline.options import SummarizeJob
 from ray_summ.pipeline.summarize.job import run
 from ray_summ.pipeline.summarize.on_ray import on_actors

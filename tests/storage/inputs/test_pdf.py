@@ -86,9 +86,7 @@ def test_superscripts_stamps_and_tables_do_not_pass_for_prose(tmp_path):
 
 def test_columns_that_are_drawn_a_row_at_a_time_are_read_one_after_the_other(tmp_path):
     rows = [f"{'word ' * 6}{letter}" for letter in "abcdefgh"]
-    page = "".join(
-        at(200 + 12 * n, rows[n]) + at(200 + 12 * n, rows[n + 4], 280) for n in range(4)
-    )
+    page = "".join(at(200 + 12 * n, rows[n]) + at(200 + 12 * n, rows[n + 4], 280) for n in range(4))
     assert paragraphs(tmp_path, page) == [" ".join(rows)]
 
 

@@ -135,7 +135,11 @@ def _turned(x: float, y: float, angle: int) -> tuple[float, float]:
 
 def _replies(data: bytes) -> Iterator[Any]:
     """Each page, and then what went wrong, or ""."""
-    import pypdfium2 as pdfium
+    try:
+        import pypdfium2 as pdfium
+    except ImportError:  # The driver has it, or the job would not have started.
+        yield "this machine needs pypdfium2: pip install '.[documents]'"
+        return
 
     characters = 0
     try:
