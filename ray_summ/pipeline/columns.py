@@ -15,7 +15,7 @@ from ray_summ.evaluation import METRICS
 from ray_summ.storage import inputs
 from ray_summ.storage.inputs import DEFAULT_ID, ROW_ERROR, CorruptInput, InputFile, Piece
 from ray_summ.storage.output.row_files import Sources
-from ray_summ.storage.schemas import concatenate
+from ray_summ.storage.schemas import as_text, concatenate
 from ray_summ.storage.store import StoreError
 
 GROUP = "__group__"
@@ -181,16 +181,21 @@ class Columns:
             if queries := self.queries(cells.get("query"), len(table)):
                 cells["query"] = queries
             if table[ROW_ERROR].null_count < len(table):
-                carried["id"] = _with_stand_ins(carried["id"], table)
+                if _holds_strings(schema, id_column):  # Other ids keep their type.
+                    carried["id"] = _with_stand_ins(carried["id"], table)
                 _fail_rows(cells, table[ROW_ERROR].to_pylist())
             yield Rows(pa.table(carried), cells), inputs.bytes_in(table)
 
 
+def _holds_strings(schema: pa.Schema, name: str) -> bool:
+    found = inputs.resolve(schema.names, (), [name])
+    return name in found and schema.field(found[name]).type == pa.string()
+
+
 def _with_stand_ins(ids: pa.ChunkedArray, table: pa.Table) -> pa.ChunkedArray:
-    """A bad row that lost its id gets the default one, unless that would change the ids' type."""
-    if ids.type != pa.string():
-        return ids
-    return pc.if_else(pc.and_(ids.is_null(), table[ROW_ERROR].is_valid()), table[DEFAULT_ID], ids)
+    """A bad row that lost its id gets the default one."""
+    is_lost = pc.and_(ids.is_null(), table[ROW_ERROR].is_valid())
+    return pc.if_else(is_lost, table[DEFAULT_ID], as_text(ids))
 
 
 def _fail_rows(cells: dict[str, list[Any]], errors: list[str | None]) -> None:

@@ -32,6 +32,7 @@ _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen":
 # By Word's own names for its styles, which no translation changes, and LibreOffice's.
 _QUOTATION = re.compile(r"(intense )?quot(e|ations)|block (text|quotation)", re.IGNORECASE)
 _CONTENTS = re.compile(r"(toc|contents) (\d|heading)", re.IGNORECASE)
+_SPACES = re.compile(" {2,}")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError, ValueError)
 
 
@@ -111,7 +112,7 @@ class _Body:
 
     def _styled(self, text: str, paragraph: Element) -> Iterator[str]:
         style = _value(self.styles.get(_value(paragraph, "pPr/pStyle")), "name")
-        text = typeset.without_note_marks(text)
+        text = _SPACES.sub(" ", typeset.without_note_marks(text))
         if text and not _CONTENTS.fullmatch(style):
             yield f"“{text}”" if _QUOTATION.fullmatch(style) and text[0].isalnum() else text
 

@@ -6,6 +6,7 @@ from ray_summ.errors import TooMuchLoss
 from ray_summ.pipeline.compare import compare
 from ray_summ.pipeline.options import Comparison, EvaluateJob
 from ray_summ.pipeline.summarize.job import run
+from ray_summ.storage.inputs import files
 from tests.pipeline.corpus import expected, json_lines, rows
 
 ERROR = "a.jsonl, line 4: not valid JSON (Expecting value)."
@@ -32,8 +33,10 @@ def test_the_row_fails_on_every_run_until_it_is_mended(site):
 
 
 @pytest.mark.parametrize("name", [lambda n: {}, lambda n: {"id": f"n{n}"}])
-def test_a_row_that_lost_its_id_is_named_by_its_place(site, name):
-    records = [{"text": record["text"]} | name(record["id"]) for record in rows(range(9))]
+@pytest.mark.parametrize("batch_rows", [1, 100])
+def test_a_row_that_lost_its_id_is_named_by_its_place(site, name, batch_rows, monkeypatch):
+    monkeypatch.setattr(files, "BATCH_ROWS", batch_rows)
+    records = [{"text": record["text"]} | name(record["id"]) for record in rows(range(4))]
     write(site, records)
     site.run()
     assert failed(site.table()) == [(f"a.jsonl@{len(json_lines(records[:3]))}", ERROR)]

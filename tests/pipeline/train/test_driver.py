@@ -13,6 +13,7 @@ from click.testing import CliRunner
 import ray_summ
 from ray_summ.cli import main
 from ray_summ.methods import trainable
+from ray_summ.storage.inputs import read_all
 from ray_summ.storage.locations import open_store
 from ray_summ.training.checkpoint import CHECKPOINT
 from ray_summ.training.plan import Plan
@@ -76,6 +77,14 @@ def claim(options, **changes):
     plan = Plan.of(TrainJob(**options), trainable("bottom-up"))
     plan.claim_output()
     return plan
+
+
+def test_the_text_may_be_a_nested_field(options):
+    record = {"ticket": {"body": "Rain fell."}, "reference": "Rain."}
+    Path(options["input"]).write_text(f"{json.dumps(record)}\nError 503\n{json.dumps(record)}\n")
+    plan = Plan.of(TrainJob(**options, text_column="ticket.body"), trainable("bottom-up"))
+    [table] = read_all(options["input"], plan.reader.columns)
+    assert [example.text for example in plan.reader.examples(table)] == ["Rain fell."] * 2
 
 
 def test_a_folder_is_not_shared_with_a_run_that_has_other_settings(options):

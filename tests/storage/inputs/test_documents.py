@@ -78,7 +78,7 @@ RAISED = '<w:vertAlign w:val="superscript"/>'
         (p("It ", tag("del", run("fell")), tag("ins", run("rose")), "."), "It rose."),
         (p(tag("moveFrom", run("A. ")), "B. ", tag("moveTo", run("A."))), "B. A."),
         (p(tag("pPr", tag("rPr", "<w:del/>")), "It ") + p("rose."), "It rose."),
-        (p("It is ", run("not ", "<w:strike/>"), run("x", "<w:vanish/>"), "so."), "It is so."),
+        (p("It is ", run("not", "<w:strike/>"), run("x", "<w:vanish/>"), " so."), "It is so."),
         (p(run("Kept.", '<w:strike w:val="0"/>')), "Kept."),
         (p("See ", tag("hyperlink", run("this")), tag("r", tag("instrText", "REF"))), "See this"),
         (tag("sdt", tag("sdtContent", p("Filled in."))), "Filled in."),
