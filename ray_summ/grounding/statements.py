@@ -34,6 +34,7 @@ def usable(documents: Documents, ngrams: Ngrams, layout: Layout, budget: Budget)
         stated
         & (_count(documents, {'"'}) % 2 == 0)
         & ~documents.quoted
+        & ~documents.shows_code
         & ~fragments(documents, layout)
         & ~_labelled_captions(documents)
         & ~_photo_captions(documents, layout)

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from ray_summ.arrays import Bools, Ints, bounds_of, ranges, sums
 from ray_summ.text.budget import word_starts
+from ray_summ.text.characters import code_points
 from ray_summ.text.markup import Kind, Prose
 from ray_summ.text.markup.runs import Span
 from ray_summ.text.sentences import Sentences, split
 from ray_summ.text.speakers import find_speakers
-from ray_summ.text.tokens import NEW_PARAGRAPH, Tokens, tokenize
+from ray_summ.text.tokens import NEW_PARAGRAPH, TOUCHING, Tokens, tokenize
 
+_CODE_PAIRS = ("**", "](", "][", "![", "/*", "/>", "</")
 _BY_TOKEN = ("ids", "starts", "ends", "kinds", "characters", "gaps", "capital", "in_quotes")
 _BY_SENTENCE = ("block_kinds", "ends_quoted", "quoted", "passages", "broken")
 
@@ -66,6 +68,18 @@ class Documents(Tokens, Sentences):
         """The words of each sentence's line in a summary, with its speaker's label."""
         inherited = self.speakers[0] < self.sentence_tokens[:-1]
         return self.sentence_words + self.speaker_words * inherited
+
+    @cached_property
+    def shows_code(self) -> Bools:
+        """(sentences,) whether it has marks that only code and markup use, as in "f({a: 1})"."""
+        symbols = np.flatnonzero(self.among({"{", "|", "\\", "<", "*", "]", "/", "!"}))
+        marks, following = self.characters[symbols], self.characters.take(symbols + 1, mode="clip")
+        touch = np.append(self.gaps, NEW_PARAGRAPH)[symbols + 1] == TOUCHING
+        pairs = [ord(first) << 32 | ord(second) for first, second in _CODE_PAIRS]
+        paired = np.isin(marks.astype(np.int64) << 32 | following, pairs)
+        tag = (marks == ord("<")) & self.words().take(symbols + 1, mode="clip")
+        found = symbols[np.isin(marks, code_points("{|\\")) | (touch & (paired | tag))]
+        return np.diff(np.searchsorted(found, self.sentence_tokens)) > 0
 
     def statement_sums(self, values: NDArray) -> NDArray:
         """Sums a value of each token by sentence, leaving out speakers' labels."""

@@ -25,7 +25,7 @@ from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, word
 # In letters: any abbreviation, one that sentencex lacks, and one that is also a common word.
 _LONGEST, _LONGEST_UNLISTED, _LONGEST_COMMON = 7, 5, 4
 _CITATION_TOKENS, _CLAUSE_TOKENS, _SAMPLE = 8, 14, 40
-_EVERYDAY, _COMMONEST = 500, 2000
+_EVERYDAY, _COMMONEST, _RARE = 500, 2000, 10_000
 """Places in the lexicon."""
 # The languages that write "3." for "third", and those that space each syllable, so that a word's
 # length says nothing.
@@ -34,16 +34,20 @@ _SYLLABIC = words("vi")
 _JOINING = words("and of for & -")
 _PLURAL = regex.compile(r"[^su]s$")
 _ROMAN = regex.compile(r"(?=..|[vx])l?x{0,3}(?:ix|iv|v?i{0,3})")
-_VOWEL_AT_END = regex.compile(r"[aeiouyаеиоуыэюяіїєαεηιουωάέήίόύώ]$|\p{Latin}(?<!\p{ASCII})$")
+_VOWEL = r"(?:[aeiouyаеиоуыэюяіїєαεηιουωάέήίόύώ]|(?!\p{ASCII})\p{Latin})"
+_VOWEL_AT_END = regex.compile(f"{_VOWEL}$")
+# Few words end as "просп" and "einschl" do: short and on two consonants, or with no last vowel.
+_CUT_SHORT = regex.compile(rf"^...(?:(?!{_VOWEL}|s$).){{2}}$|(?:[bdfgkptvz]|ch)[lr]$")
 
 # A stop ends its sentence if the network's log odds for that are at least the stop's threshold.
-ALWAYS, POSSIBLE, LIKELY, UNLIKELY, NEVER = -np.inf, -7.0, -2.5, 0.0, np.inf
+ALWAYS, POSSIBLE, LIKELY, UNLIKELY, DOUBTFUL, NEVER = -np.inf, -7, -2.5, 0, 1, np.inf
 
 
 def inner_stops(tokens: Tokens, gaps: Ints) -> Ints:
     """`gaps` has an entry after the last token too."""
     at = np.flatnonzero(tokens.among({"."}) & (tokens.gaps == TOUCHING))
     short = tokens.ends[at - 1] - tokens.starts[at - 1] <= _LONGEST
+    short |= tokens.kinds.take(at + 1, mode="clip") == DIGIT
     at = at[short & (tokens.kinds[at - 1] >= LETTER) & (gaps[at + 1] < NEW_PARAGRAPH)]
     english = surely_english(tokens)
     at = at[~(_between_common_words(tokens, at) & english[tokens.texts_at(at)])]
@@ -130,33 +134,35 @@ class _Text:
     def _after_english(self, word: int, following: int) -> float:
         tokens, form = self.tokens, self._form(word)
         rank = lexicon().get(form)
-        if form[0].isdecimal() or _ROMAN.fullmatch(form) or (rank and len(form) > _LONGEST_COMMON):
+        if form[0].isdecimal() or _ROMAN.fullmatch(form):
             return ALWAYS
+        if rank and len(form) > _LONGEST_COMMON:
+            return UNLIKELY if self._is_number(following) and tokens.capital[following] else ALWAYS
         if self._is_number(following) or (tokens.capital[word] and self._cites(following)):
             if not rank:
                 return UNLIKELY if tokens.capital[word] and len(form) > _LONGEST_UNLISTED else NEVER
             return LIKELY if rank < _COMMONEST or tokens.gaps[following] == NEW_LINE else UNLIKELY
-        if rank or not tokens.capital[following] or self._form(following) in STOP_WORDS:
+        usual = rank and (rank < _RARE or not tokens.capital[word])
+        if usual or not tokens.capital[following] or self._form(following) in STOP_WORDS:
             return ALWAYS
-        if len(form) > _LONGEST_UNLISTED or self._is_needless_capital(following):
+        long_name = len(form) > _LONGEST_UNLISTED and tokens.capital[word]
+        if long_name or self._is_needless_capital(following):
             return ALWAYS
         known = tokens.ids[word] in self._undotted or tokens.gaps[following] == NEW_LINE
-        return ALWAYS if known else UNLIKELY
+        return ALWAYS if known else DOUBTFUL
 
     def _looks_short(self, word: int) -> bool:
         """In a language with no lexicon here: an ordinal number, or what may be half a word."""
         tokens, form = self.tokens, self._form(word)
         if form[0].isdecimal():
             return form.isdecimal() and len(form) <= 3 and self.language in _ORDINAL_STOP
-        if len(form) > _LONGEST_UNLISTED or form in STOP_WORDS or self.language in _SYLLABIC:
-            return False
-        if tokens.ids[word] in self._undotted:
+        if form in STOP_WORDS or self.language in _SYLLABIC or tokens.ids[word] in self._undotted:
             return False
         if len(form) <= 2 or (len(form) <= 3 and tokens.capital[word]):
             return True
-        return not _VOWEL_AT_END.search(form) and (
-            len(form) <= _LONGEST_COMMON or self._is_number(word + 2)
-        )
+        if len(form) <= _LONGEST_COMMON or self._is_number(word + 2):
+            return not _VOWEL_AT_END.search(form)
+        return _CUT_SHORT.search(form) is not None
 
     def _may_go_on(self, following: int) -> bool:
         """A lower-case word is left to the rule for all stops, which knows of careless writers."""

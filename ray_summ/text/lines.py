@@ -90,7 +90,7 @@ def list_numbers(tokens: Tokens, gaps: Ints, ends: Bools) -> tuple[Ints, Ints]:
             before = expected.pop((text, style, sign, value), None)
             if before is not None and (apart[item] or not ends[marks[before] + 1 : mark].any()):
                 listed[[before, item]] = True
-            if listed[item] or (apart[item] and (value == 1 or gaps[starts[item]] >= NEW_LINE)):
+            if listed[item] or value == 1 or gaps[starts[item]] >= NEW_LINE:
                 expected[text, style, sign, value + 1] = item
     return starts[listed], marks[listed]
 

@@ -136,7 +136,8 @@ def _fold_typed_stops(characters: Ints, symbols: Ints) -> None:
     for mark, first, last, stop in _TYPED_STOPS:
         at = symbols[marks == ord(mark)]
         before = characters[at[:, None] - np.arange(1, 6)]
-        characters[at[((before >= first) & (before <= last)).sum(1) >= 3]] = ord(stop)
+        own = (before >= first) & (before <= last)
+        characters[at[own[:, :2].all(1) | (own.sum(1) >= 3)]] = ord(stop)
 
 
 def _continues_token(characters: Ints, kinds: Ints) -> Bools:

@@ -119,6 +119,8 @@ class GroundedSearch:
         """
         documents = self.documents
         sentences = np.array(list(distinct(documents, documents.sentences_of(text))))
+        if not (code := documents.shows_code[sentences]).all():
+            sentences = sentences[~code]
         words, budget = documents.line_words[sentences], Budget.of(self.settings)
         may_start = True if budget.fits(words[0]) else self._complete[sentences]
         taken = sentences[budget.first_run(words, may_start)]

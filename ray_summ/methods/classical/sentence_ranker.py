@@ -92,7 +92,7 @@ class SentenceRanker(Summarizer[S]):
         bounds, words = documents.text_sentences, documents.line_words
         anaphoric = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
         anaphoric &= (places(bounds) > 0) & (vectors.matches == 0)
-        standalone = ~documents.quoted & ~documents.broken & ~anaphoric
+        standalone = ~documents.quoted & ~documents.broken & ~documents.shows_code & ~anaphoric
         standalone &= np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS
         standalone &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
         too_few = sums(words * (standalone & budget.fits(words)), bounds) < budget.max_words / 4

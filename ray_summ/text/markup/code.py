@@ -36,6 +36,8 @@ _DOUBTFUL = re.compile(
     r"""(?:(?<=[.!?。])|(?<=[.!?]["”\r ])))*"""
     rf"((?:[ \t]*+{_C_COMMENT}|(?:\A|(?<=:\n)|(?<=:\r\n))[ \t]*+{_DOCSTRING})?[^\n]*+)"
 )
+_MARKED_LINE = re.compile(r"^(?:import |[^\n=(){}\[/>]*+[=(){}\[/>]).*", re.MULTILINE)
+_COMMENT_MARK = re.compile(r"\s*(?://|/\*|-->)")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
 _QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?:(?<= )\D?|^(?=\S+ ))\d{1,3}(?:,\d{3})+')
@@ -63,11 +65,13 @@ class _Stretch(NamedTuple):
     kind: Kind
 
 
-def set_apart(blocks: list[Block]) -> list[Block]:
-    """The same list, if it holds nothing to set apart."""
-    if len(blocks) > _FEW_BLOCKS and not _may_hold_code(prose_of(blocks)):
+def set_apart(blocks: list[Block], technical: bool = False) -> list[Block]:
+    """The same list, if it holds nothing to set apart. Code is likely in a `technical` format."""
+    if len(blocks) > _FEW_BLOCKS and not technical and not _may_hold_code(prose_of(blocks)):
         return blocks
     parts = [part for block in blocks for part in _split(block)]
+    if technical or any(part.kind == Kind.CODE for part in parts):
+        parts = [each for part in parts for each in _split(part, beside_code=True)]
     return blocks if parts == blocks else parts
 
 
@@ -102,11 +106,11 @@ def _sampled(lines: list[str]) -> list[str]:
     return lines[:_SAMPLED_LINES] + lines[::step] + lines[-_SAMPLED_LINES:]
 
 
-def _split(block: Block) -> list[Block]:
+def _split(block: Block, beside_code: bool = False) -> list[Block]:
     if not block.kind.is_prose or block.kind == Kind.HEADING:
         return [block]
     text = block.text
-    stretches = list(_stretches(text))
+    stretches = list(_stray_lines(text) if beside_code else _stretches(text))
     if block.kind == Kind.TURN:  # Its first line has the speaker's name.
         stretches = [each for each in stretches if each.start]
     if not stretches:
@@ -145,6 +149,14 @@ def _stretches(text: str) -> Iterator[_Stretch]:
             start, end = lines[first].start, lines[last - 1].end
             if _is_enough(looks) and not _inside_sentence(text, start, end, looks):
                 yield _Stretch(start, end, Kind.TABLE if Look.TABLE in looks else Kind.CODE)
+
+
+def _stray_lines(text: str) -> Iterator[_Stretch]:
+    """In a document that has code, a line of it needs no company."""
+    for found in _MARKED_LINE.finditer(text):
+        look = Look.LIKELY if _COMMENT_MARK.match(found[0]) else look_of(found[0])
+        if look >= Look.LIKELY and not _inside_sentence(text, *found.span(), [look]):
+            yield _Stretch(*found.span(), Kind.CODE)
 
 
 def _may_hold_code(text: str) -> bool:
@@ -254,7 +266,7 @@ def _inside_sentence(text: str, start: int, end: int, looks: list[Look]) -> bool
     if len(looks) > _GAP_LINES or not any(map(str.isalnum, text[start:end])):
         return False
     *_, above, _ = ["", *text[max(start - _WRAP_WIDTH - 3, 0) : start].split("\n")]
-    runs_on = above.rstrip()[-1:].isalpha() or above.rstrip().endswith(",")
+    runs_on = " " in above and (above.rstrip()[-1:].isalpha() or above.rstrip().endswith(","))
     after = text[end + 1 : end + 20].lstrip(" \t")
     goes_on = after[:1].islower() and not after.startswith(("http", "www."))
     was_wrapped = runs_on and len(above) > _WRAP_WIDTH

@@ -1,4 +1,4 @@
-"""The cues of SRT and WebVTT, as lines of plain text.
+"""The cues of SRT, WebVTT and YouTube's SBV, as lines of plain text.
 
 webvtt-py and its peers are not used because they do not say where in the file a cue's text lies.
 """
@@ -11,7 +11,8 @@ from typing import NamedTuple
 from ray_summ.text.markup.runs import Run, Span, Traced, edited
 
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d(?:[.,:]\d{1,3})?"
-TIMING = rf"[ \t]*{_TIME} *--> *{_TIME}"
+_SBV_TIME = r"\d\d?:\d\d:\d\d\.\d{2,3}"
+TIMING = rf"[ \t]*(?:{_TIME} *--> *{_TIME}|{_SBV_TIME},{_SBV_TIME})"
 _TIMING = re.compile(TIMING)
 _LINE = re.compile(r"\ufeff?([^\r\n]*)(?:\r*\n|\r|\Z)")
 _NO_CUE = re.compile(r"WEBVTT\b|NOTE(?:\s|$)|(?:STYLE|REGION)\s*$")

@@ -64,7 +64,7 @@ def read_blocks(source: str, text_format: TextFormat = "auto") -> list[Block] | 
     reader = _detect(source) if detects else _READERS.get(text_format)
     blocks = reader.blocks(source) if reader else plain
     if text_format != "plain":
-        blocks = code.set_apart(blocks)
+        blocks = code.set_apart(blocks, technical=reader in (markdown, rst))
     # One look at all the blocks is far quicker than one at each, and most need no mending.
     if len(blocks) == 1 or needs_mending(prose_of(blocks)):
         blocks = list(map(_mended, blocks))

@@ -24,7 +24,8 @@ _CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bzw", "en", "of", "och", "og
 _COMMON_WORDS = 10_000
 
 _NOTE = r"\[(?:\d[\d,–\- ]{0,15}|[a-z]|[a-z]+(?: [a-z\d]+){1,2}\??|[a-z]+\?)\]"
-_CITATION = re.compile(rf"{_NOTE}(?:{_NOTE}){{0,20}}(?=[\s.,;:]|$|[A-Z][a-z ]|[^\x00-\u2e7f])")
+_PAGES = r"(?::\s?\d[\d–]*(?=\s+[A-Z]|\[))?"
+_CITATION = re.compile(rf"(?:{_NOTE}{_PAGES}){{1,20}}(?=[\s.,;:]|$|[A-Z][a-z ]|[^\x00-\u2e7f])")
 _AFTER_PUNCTUATION = re.compile(r"""[^\W\d][.,;:!?]["”’')]?$|[\d"”’)][.,;。，]["”’]?$|[。，]$""")
 _FOOTNOTE = re.compile(
     r"""\.(?<=[^\W\d_]{2}\.)["”’)]?(\d{1,3}(?:[,–-]\d{1,3})*)(?=\s+["“]?[A-ZÀ-ÝА-Я]|\s*$)"""

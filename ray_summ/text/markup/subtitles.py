@@ -43,7 +43,7 @@ class _Said(NamedTuple):
 
 
 def matches(source: str) -> bool:
-    return ("-->" in source[:300] or "WEBVTT" in source[:20]) and bool(_OPENING.match(source))
+    return bool(_OPENING.match(source))
 
 
 def blocks(source: str) -> list[Block]:

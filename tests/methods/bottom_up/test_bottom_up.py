@@ -246,3 +246,12 @@ def test_a_cpu_without_avx_512_gives_the_float32_summaries():
 def test_a_repeated_sentence_is_said_once(default, sentence):
     (summary,) = default.summarize([f"{sentence} {sentence.upper()} " * 80])
     assert summary.text == sentence
+
+
+@pytest.mark.parametrize("method", ["bottom-up", "lexrank"])
+def test_a_sentence_that_shows_code_gives_way_to_others(method):
+    first, rest = ARTICLES[0].split(".", 1)
+    summarizer = ray_summ.load(method, max_words=60)
+    plain, marked = summarizer.summarize([ARTICLES[0], f"{first} as {{a: 1}}.{rest}"])
+    assert first[:30] in plain.text
+    assert first[:30] not in marked.text

@@ -191,3 +191,13 @@ def test_splitting_loses_and_moves_nothing():
         runs = [run for block in code.set_apart(whole(source)) for run in block.runs]
         assert all(source[start:end] == text for text, start, end in runs)
         assert "".join(source.split()) == "".join("".join(run.text for run in runs).split())
+
+
+def test_in_markdown_a_line_of_code_needs_no_company():
+    source = "### Steps\n\nThe **build** fails at once.\n\nretries = load(path)\n\n// then it stops"
+    assert prose(source) == "Steps\n\nThe build fails at once."
+
+
+def test_a_list_of_links_has_no_prose():
+    with pytest.raises(UnreadableText):
+        prose("\n".join(f"https://example.com/files/{n}/picture?size={n}x" for n in range(9)))

@@ -28,6 +28,7 @@ from tests.text.markup.reading import origin, prose
             "It fell. It was old, he said.",
         ),
         ("It collapsed.12 It was old.13,14 Nobody came.", "It collapsed. It was old. Nobody came."),
+        ("It fell.[3]: 41–44 It was old.[4]", "It fell. It was old."),
         ("It covers 5 m².¹² It is old.", "It covers 5 m². It is old."),
         ("It was built in\n\n7\n\fApril of that year.", "It was built in April of that year."),
         (

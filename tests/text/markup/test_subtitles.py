@@ -156,3 +156,8 @@ def test_every_run_holds_its_text():
         source = chance.choice([srt, vtt])("Hello.", *cues)
         for text, start, end in read_prose(source).traced.runs:
             assert start == end or text == " " or source[start:end] == text
+
+
+def test_sbv_is_read_too():
+    source = "0:00:01.000,0:00:03.500\nThe pool will close\n\n0:00:03.500,0:00:05.000\nin May.\n"
+    assert prose(source) == "The pool will close in May."
