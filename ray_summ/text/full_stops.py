@@ -40,7 +40,7 @@ _VOWEL_AT_END = regex.compile(f"{_VOWEL}$")
 _CUT_SHORT = regex.compile(rf"^...(?:(?!{_VOWEL}|s$).){{2}}$|(?:[bdfgkptvz]|ch)[lr]$")
 
 # A stop ends its sentence if the network's log odds for that are at least the stop's threshold.
-ALWAYS, POSSIBLE, LIKELY, UNLIKELY, DOUBTFUL, NEVER = -np.inf, -7, -2.5, 0, 1, np.inf
+ALWAYS, POSSIBLE, LIKELY, UNLIKELY, DOUBTFUL, NEVER = -np.inf, -7, -2.5, 0, 2, np.inf
 
 
 def inner_stops(tokens: Tokens, gaps: Ints) -> Ints:
@@ -129,7 +129,7 @@ class _Text:
                 return ALWAYS
             return POSSIBLE if len(form) > 1 or self._has_verb_before(word) else LIKELY
         plain = form in small_words() and len(form) > 1 and not tokens.capital[word]
-        return LIKELY if plain or opener in STOP_WORDS else UNLIKELY
+        return LIKELY if plain or opener in STOP_WORDS else self._before_a_name(word)
 
     def _after_english(self, word: int, following: int) -> float:
         tokens, form = self.tokens, self._form(word)
@@ -145,11 +145,14 @@ class _Text:
         usual = rank and (rank < _RARE or not tokens.capital[word])
         if usual or not tokens.capital[following] or self._form(following) in STOP_WORDS:
             return ALWAYS
-        long_name = len(form) > _LONGEST_UNLISTED and tokens.capital[word]
-        if long_name or self._is_needless_capital(following):
+        if len(form) > _LONGEST_UNLISTED or self._is_needless_capital(following):
             return ALWAYS
         known = tokens.ids[word] in self._undotted or tokens.gaps[following] == NEW_LINE
-        return ALWAYS if known else DOUBTFUL
+        return ALWAYS if known else self._before_a_name(word)
+
+    def _before_a_name(self, word: int) -> float:
+        """A short word with a capital may be a title."""
+        return DOUBTFUL if self.tokens.capital[word] else UNLIKELY
 
     def _looks_short(self, word: int) -> bool:
         """In a language with no lexicon here: an ordinal number, or what may be half a word."""
