@@ -24,6 +24,8 @@ from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, word
 
 # In letters: any abbreviation, one that sentencex lacks, and one that is also a common word.
 _LONGEST, _LONGEST_UNLISTED, _LONGEST_COMMON = 7, 5, 4
+_LONGEST_COMPOUND = 30
+"""Before a number, as in "Gartenstr. 18"."""
 _CITATION_TOKENS, _CLAUSE_TOKENS, _SAMPLE = 8, 14, 40
 _EVERYDAY, _COMMONEST, _RARE = 500, 2000, 10_000
 """Places in the lexicon."""
@@ -36,18 +38,20 @@ _PLURAL = regex.compile(r"[^su]s$")
 _ROMAN = regex.compile(r"(?=..|[vx])l?x{0,3}(?:ix|iv|v?i{0,3})")
 _VOWEL = r"(?:[aeiouyаеиоуыэюяіїєαεηιουωάέήίόύώ]|(?!\p{ASCII})\p{Latin})"
 _VOWEL_AT_END = regex.compile(f"{_VOWEL}$")
+_TWO_CONSONANTS = regex.compile(rf"(?:(?!{_VOWEL}|s$).){{2}}$")
 # Few words end as "просп" and "einschl" do: short and on two consonants, or with no last vowel.
-_CUT_SHORT = regex.compile(rf"^...(?:(?!{_VOWEL}|s$).){{2}}$|(?:[bdfgkptvz]|ch)[lr]$")
+_CUT_SHORT = regex.compile(rf"^...{_TWO_CONSONANTS.pattern}|(?:[bdfgkptvz]|ch)[lr]$")
 
 # A stop ends its sentence if the network's log odds for that are at least the stop's threshold.
-ALWAYS, POSSIBLE, LIKELY, UNLIKELY, DOUBTFUL, NEVER = -np.inf, -7, -2.5, 0, 2, np.inf
+# Each is named for how likely an end is before the network is asked.
+ALWAYS, VERY_LIKELY, LIKELY, UNLIKELY, VERY_UNLIKELY, NEVER = -np.inf, -7, -2.5, 0, 2, np.inf
 
 
 def inner_stops(tokens: Tokens, gaps: Ints) -> Ints:
     """`gaps` has an entry after the last token too."""
     at = np.flatnonzero(tokens.among({"."}) & (tokens.gaps == TOUCHING))
-    short = tokens.ends[at - 1] - tokens.starts[at - 1] <= _LONGEST
-    short |= tokens.kinds.take(at + 1, mode="clip") == DIGIT
+    longest = np.where(tokens.kinds.take(at + 1, mode="clip") == DIGIT, _LONGEST_COMPOUND, _LONGEST)
+    short = tokens.ends[at - 1] - tokens.starts[at - 1] <= longest
     at = at[short & (tokens.kinds[at - 1] >= LETTER) & (gaps[at + 1] < NEW_PARAGRAPH)]
     english = surely_english(tokens)
     at = at[~(_between_common_words(tokens, at) & english[tokens.texts_at(at)])]
@@ -127,7 +131,7 @@ class _Text:
             # "U.S. Government" does, is seldom a plural.
             if len(form) == 1 and _PLURAL.search(opener):
                 return ALWAYS
-            return POSSIBLE if len(form) > 1 or self._has_verb_before(word) else LIKELY
+            return VERY_LIKELY if len(form) > 1 or self._has_verb_before(word) else LIKELY
         plain = form in small_words() and len(form) > 1 and not tokens.capital[word]
         return LIKELY if plain or opener in STOP_WORDS else self._before_a_name(word)
 
@@ -147,12 +151,14 @@ class _Text:
             return ALWAYS
         if len(form) > _LONGEST_UNLISTED or self._is_needless_capital(following):
             return ALWAYS
+        if not tokens.capital[word] and len(form) > 3 and not _TWO_CONSONANTS.search(form):
+            return ALWAYS  # A rare word, as against "govt".
         known = tokens.ids[word] in self._undotted or tokens.gaps[following] == NEW_LINE
         return ALWAYS if known else self._before_a_name(word)
 
     def _before_a_name(self, word: int) -> float:
         """A short word with a capital may be a title."""
-        return DOUBTFUL if self.tokens.capital[word] else UNLIKELY
+        return VERY_UNLIKELY if self.tokens.capital[word] else UNLIKELY
 
     def _looks_short(self, word: int) -> bool:
         """In a language with no lexicon here: an ordinal number, or what may be half a word."""

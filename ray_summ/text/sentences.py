@@ -65,9 +65,8 @@ def split(tokens: Tokens, block_kinds: Ints) -> Sentences:
 
     begins = lines.sentence_starts(small)
     begins[_after_stops(tokens, stops, ends, gaps, small, (opens, closes, inside))] = True
-    begins[
-        items[(gaps[items] >= NEW_LINE) | (stops[items - 1] & tokens.capital[item_marks + 1])]
-    ] = True
+    after_stop = stops[items - 1] & tokens.capital[item_marks + 1]
+    begins[items[after_stop | (gaps[items] >= NEW_LINE)]] = True
     bounds, passages, broken = cut_passages(tokens, np.flatnonzero(begins), ends)
     first, last = bounds[:-1], bounds[1:] - 1
     ends_quoted = inside[last] & ~closes[last]
@@ -85,9 +84,7 @@ def _sentence_stops(tokens: Tokens, stops: Bools, gaps: Ints) -> Bools:
     ends[dots[numbered & (gaps[dots] == TOUCHING)]] = False
     triples = dots[:-2][(dots[2:] - dots[:-2] == 2) & (gaps[dots[2:]] == SPACED)]  # ". . ."
     ellipses = np.concatenate([np.flatnonzero(tokens.among({"…"})), triples + 2])
-    ends[ellipses] = np.append(tokens.capital, False)[ellipses + 1] & (
-        gaps[ellipses + 1] < NEW_PARAGRAPH
-    )
+    ends[ellipses] = (np.append(tokens.capital, False) & (gaps < NEW_PARAGRAPH))[ellipses + 1]
     ends[triples] = ends[triples + 1] = False
     return ends
 
@@ -125,16 +122,13 @@ def _after_stops(
     dashed = followed_by("—") & (gaps.take(after + 1, mode="clip") < NEW_LINE)
     goes_on = (small[after + dashed] & touching[at]) | followed_by(",", ";", ":")
     spaced = (gaps[after] > TOUCHING) & ~goes_on
-    unspaced = _needs_no_space(tokens, at) & ~_in_japanese_quotation(tokens, at, after, quotations)
-    spaced &= unspaced | ~_needs_no_space(tokens, at)
-    return after[spaced | unspaced | _glued(tokens, at, after, gaps)]
+    parted = spaced | _needs_no_space(tokens, at) | _glued(tokens, at, after, gaps)
+    return after[parted & ~_in_japanese_quotation(tokens, at, after, quotations)]
 
 
 def _needs_no_space(tokens: Tokens, at: Ints) -> Bools:
     """The stops of other scripts, and any beside an ideograph."""
-    following = (tokens.kinds.take(at + 1, mode="clip") == IDEOGRAPH) & (
-        tokens.gaps.take(at + 1, mode="clip") < NEW_PARAGRAPH
-    )
+    following = np.append((tokens.kinds == IDEOGRAPH) & (tokens.gaps < NEW_LINE), False)[at + 1]
     preceding = (tokens.kinds[at - 1] == IDEOGRAPH) & (tokens.gaps[at] < NEW_LINE)
     return preceding | following | ~tokens.among({".", "!", "?", "…"})[at]
 

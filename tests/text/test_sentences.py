@@ -34,6 +34,7 @@ def sentences(text):
         ["The U.S. Government said that Ann M. Price had left.", "She had."],
         ["He fell ill.", "Smith came in May.", "Buses were late."],
         ["No.", "Shut it."],
+        ["They sell kites.", "Bakers wrote to the govt. Inspector about it."],
         ["It is by the late Hon. Edwina Oake, under U.S. Const. amend. XIV.", "It holds."],
         ["It needs 1. Flour, 2. Milk, and 3. Salt.", "Mix them."],
         ["Sie wohnt in der Bergstr. 4 und zahlt 900 Euro einschl. Strom.", "Das ist nicht viel."],

@@ -94,7 +94,7 @@ def test_a_summary_does_not_depend_on_its_batch(method, settings):
 @every
 @pytest.mark.parametrize("text", ["Of it. To us. " * 9, "! ? " * 40, "Go. " * 40, "12. 5, 7. " * 9])
 def test_a_text_with_nothing_to_weigh_still_gets_a_summary(method, settings, text):
-    assert all(lines_of(method, text, max_words=6, **settings))
+    assert all(lines_of(method, text, max_words=6, text_format="plain", **settings))
 
 
 @every
