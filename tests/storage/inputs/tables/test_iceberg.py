@@ -154,6 +154,7 @@ def test_a_missing_manifest_refuses_the_table(lake):
 
 
 def test_the_newest_metadata_is_read_with_a_note_unless_one_is_named(lake, caplog):
+    caplog.set_level("WARNING")  # A Ray session in this process has silenced pytest's handler.
     older = lake.metadata
     lake.append(records([4]))
     assert (ids(older), caplog.text) == ([0, 1, 2, 3], "")
