@@ -7,6 +7,9 @@ from typing import NamedTuple
 from ray_summ.errors import UserError
 from ray_summ.text.markup.runs import Run
 
+UNCHECKED = "[ ] "
+"""An empty box. Without it, "Tests pass" would read as a fact."""
+
 
 class Kind(IntEnum):
     PARAGRAPH = 0

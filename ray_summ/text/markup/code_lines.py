@@ -30,6 +30,7 @@ _TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?"
 _DATE = r"(?:\d{1,4}[-/.]\w{2,3}[-/.]\d{2,4}|(?:[A-Z][a-z]{2},? {1,2}){1,2}\d\d?(?:,? \d{4})?)"
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|ERR|SEVERE|FATAL|CRITICAL)\b"
 _NAME = r"[\w.$*`\"\[\]]+"
+_NO_SENTENCE = r"(?!.*(?: [a-z]++,?){3} [a-z]++[.!?]$)"
 _SQL = [
     rf"(?i:select (?:distinct |top \d+ )?[\w.*()]+(?: as \w+)?(?:,.{{0,300}}?)? from {_NAME}"
     r"(?:;$|(?: \w+){0,3} (?:where \S+ (?:[=<>!]|in \(|like '|is (?:not )?null)"
@@ -49,8 +50,10 @@ _FORMS = {
         r"(?::::+|!!! [a-z]+)(?: ?[\w{}.]*(?: \".*\")?)$|\{[%{].*[%}]\}$",  # Site generators.
     ],
     Look.PROMPT: [
-        r"(?:\(\S+\) )?(?:[$❯➜]|\[?[\w.-]+@[\w.-]+[: ][^\s$#]* ?[$#%]) [a-z./][\w./-]+(?: |$)",
-        r"(?:PS )?[A-Z]:\\[^>]{0,200}>|>>> [a-z_][\w.]*(?:[(\[]| =|$| \S+$)|In \[\d+\]:",
+        r"(?:\(\S+\) )?(?:[$❯➜]|\[?[\w.-]+@[\w.-]+[: ][^\s$#]* ?[$#%]) [a-z./][\w./-]+(?: |$)"
+        + _NO_SENTENCE,
+        rf"(?:PS )?[A-Z]:\\[^>]{{0,200}}>{_NO_SENTENCE}",
+        r">>> [a-z_][\w.]*(?:[(\[]| =|$| \S+$)|In \[\d+\]:",
     ],
     Look.TABLE: [r"[|│┃║][^|│┃║]*+[|│┃║].*[|│┃║]$", r"[-+|=: ─-╿]{8,}+$"],
     Look.CODE: [
@@ -61,7 +64,7 @@ _FORMS = {
         rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME} [a-z][\w.-]* [a-z][\w.-]*: ",
         rf"\[?{_LEVEL}[\]: ] *\[?(?:{_DATE}|{_TIME}|[a-z_.]+:\S)",
         rf"[IWEF]\d{{4}} {_TIME}|\[ *\d+\.\d{{6}}\]|\S+ \S+ \S+ \[\d\d/\w+/\d{{4}}:",
-        r"""[\w.]+=(?:"[^"]*"|\S+) [\w.]+=(?:"[^"]*"|\S+) [\w.]+=""",
+        r"""[\w.]+=(?:"[^"]*"|\S+) [\w.]+=(?:"[^"]*"|\S+) [\w.]+=""" + _NO_SENTENCE,
         # Stack traces and compilers' messages.
         r"Traceback \(most|File \"[^\"]+\", line \d|Exception in thread \"",
         r"(?:at|from|in) (?:new |async )?[^\s(]+ ?(?:\[.*\] )?"
@@ -80,7 +83,7 @@ _FORMS = {
         r"<\?\w|<!\[CDATA|#!/|#include ?[<\"]|-----(?:BEGIN|END) ",
         r"#(?:pragma|define|ifn?def) \w(?!.*\.$)|#endif\b",
         r"/\*[\s\S]*\*/$|.{0,200}\{ ?[a-z-]+: ?[^;{}]+;.*\}$",
-        *_SQL,
+        f"(?:{'|'.join(_SQL)}){_NO_SENTENCE}",
         # Encoded data, hashes and rows of numbers.
         r"(?=[\w+/-]{24,}+={0,2}$)(?:.*(?:=|\d[A-Za-z]+\d)|(?>.*?[a-z][A-Z]){8})",
         r"(?:[\w-]+[:=] ?)?[\da-fA-F]{32,}+(?: +\S+)?$|data:\w+/\S+$",
@@ -146,6 +149,7 @@ _ELEMENT = re.compile(r"</?[A-Za-z][\w:.-]*+(?: [^<>]*+)?/?>")
 _SERIAL = re.compile(r"\b[\da-f]{32,}+|\dT\d\d:\d\d:\d\d")
 _SPOKEN = re.compile(r"[\d\W]{0,30}(?:<\w+>|[A-Z][a-z]+(?: [A-Z]\w+)?:) \w")
 _SETTING = re.compile(r"(?:- )?[a-z][\w.-]*:(?: [!-~]+)?", re.ASCII)
+_CLAUSE_NUMBER = re.compile(r"\(?(?:[a-z]|[ivx]+|[\d.]+)[.)] ")
 _FOREIGN = re.compile(r"[^\W\d_A-Za-z]")
 _STOP = re.compile(r"""(?:[\w)%"'’”] ?[.!?…]+|[。！？।؟])["'’”»)]*$""")
 _LONG_CHUNK = re.compile(r"(?<![!-~])([!-~]{100})[!-~]++")
@@ -176,7 +180,8 @@ def is_wording(line: str) -> bool:
     """Whether the line could be nothing but a person's words."""
     text = line.strip()
     look = look_of(text)
-    if look > Look.WORDS or text.endswith((";", "{")) or _SETTING.fullmatch(text):
+    is_statement = text.endswith((";", "{")) and not _CLAUSE_NUMBER.match(text)
+    if look > Look.WORDS or is_statement or _SETTING.fullmatch(text):
         return False
     if look == Look.SENTENCE or _count_words(text[:_SAMPLE]) > 2:
         return True

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ray_summ.text.markup import code, html
-from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
+from ray_summ.text.markup.blocks import UNCHECKED, Block, Kind, UnreadableText
 from ray_summ.text.markup.code_lines import Look, is_wording, look_of
 from ray_summ.text.markup.markdown_inline import Node, inline_runs
 from ray_summ.text.markup.runs import Run, Traced, edited
@@ -25,7 +25,8 @@ _SIGNS = {
     "]": r"\](?:\([^\s()]*[/.#][^\s)]|(?<=[-*] \[[ xX]\]) |: +<?https?:|(?<=\[\^\w\]))",
     "!": r"!(?:(?<=<!)--|(?<=> \[!)[A-Z]+\])",
     "<": r"<(?:details|img [^<>]{0,200}src=[^<>]*+)>",
-    "~": r"~(?<![\w~]~)~(?:~\w*\r?\n|[^\s~][^~\n]{0,2000}(?<!\s)~~)",
+    ">": r">(?:(?<=\A>)|(?<=\n\n>)|(?<=\n\r\n>)) [^\W\d]",
+    "~": r"~(?<![\w~]~)~(?:~\w*\r?\n(?!\r?\n)|[^\s~][^~\n]{0,2000}(?<!\s)~~)",
     "|": r"\|(?<!\+\|) ?:?---+:? ?\|",
     "_": r"_(?<!\S_)(_?)[^\W_][^_\n]{0,200} [^_\n]{0,200}(?<!\s)_\1(?!\w)",
 }
@@ -36,7 +37,8 @@ _LIST = re.compile(
 )
 _FENCE = re.compile(r"^(?:```|~~~)", re.MULTILINE)
 _FRONT_MATTER = re.compile(
-    r"\ufeff?(?:(---|\+\+\+)\r?\n(?=[\w-]+ ?[:=])(?:.*\n){1,200}?(?:\1|\.\.\.)(?:\r?\n|\Z))?"
+    r"\ufeff?(?:(---|\+\+\+)\r?\n(?=[\w-]+ ?[:=])(?:(?=\W|[\w .-]{1,40}[:=]).*\n){1,200}?"
+    r"(?:\1|\.\.\.)(?:\r?\n|\Z))?"
 )
 _MARKS = b"\n\r*_`~[]<>|&\\-+"
 _INDENT = re.compile(r"^(?: {1,4}|\t)", re.MULTILINE)
@@ -46,6 +48,9 @@ _SECTION_NUMBER = re.compile(r"\A(?:\d\d?\.)+ ")
 _FOLD = re.compile(r"</?details[^<>]*+>|<summary>(?:</?\w+>|[^<>?]){0,40}</summary>")
 _TAGS_ALONE = re.compile(r"(?:\s*+</?\w[^<>]*+>)*\s*")
 _BLOCKS = {"Paragraph", "Heading", "BlockQuote", "CodeBlock", "HtmlBlock", "List", "Table", "Rule"}
+# In plain text, tildes underline a title or divide two scenes.
+_TILDE_RULE = re.compile(r"(?:(?<=\S\n)|(?<=\S\r\n)|~)~{3,}+\s|~~~\r?\n\r?\n")
+_GREATER_THAN = re.compile(r">=? ?[$€£]?\d+(?:[.,]\d+)*+(?![-:/.)])(?![\s\S]*\n *>)")
 _NO_ANSWER = "_No response_"  # What GitHub's issue forms put in an empty field.
 _LABEL_WORDS = 5
 
@@ -61,7 +66,8 @@ def _has_sign(text: str) -> bool:
     for mark, sign in _SIGNS.items():
         if (at := text.find(mark)) >= 0 and re.compile(sign).search(text, at):
             return True
-    return bool(_LIST.search(f"\n{text}"))
+    lines = f"\n{text}"  # Beside "+", a "-" is a minus: "+ fever", "- cough".
+    return bool(_LIST.search(lines)) and "\n+ " not in lines
 
 
 def blocks(source: str) -> list[Block]:
@@ -145,13 +151,15 @@ class _Reader:
             case "Heading" if text.count("\n") <= 2:  # More lines are a paragraph above a rule.
                 self.levels[len(self.blocks)] = node.detail["level"]
                 self._paragraph(node.children, kind if kind == Kind.QUOTATION else Kind.HEADING)
-            case "BlockQuote" if text.startswith(">>> "):
+            case "BlockQuote" if text.startswith(">>> ") or _GREATER_THAN.match(text):
                 self._keep(node, kind)
             case "BlockQuote":  # An alert is the author's own.
                 self.read(node.children, kind if node.detail else Kind.QUOTATION)
             case "List":
                 self._list(node, kind if kind == Kind.QUOTATION else Kind.LIST_ITEM)
-            case "CodeBlock" if node.detail == "Indented":
+            case "CodeBlock" if node.detail == "Indented" or _TILDE_RULE.match(
+                self.source, node.start
+            ):
                 self.blocks += self._unless_code(node, kind)
             case "CodeBlock":
                 self.fences[len(self.blocks)] = node
@@ -180,6 +188,7 @@ class _Reader:
             # Without its box, a thing still to do or a template's question reads as a fact.
             self.tasks.add(len(self.blocks))
             kind = Kind.BOILERPLATE
+            runs = runs if nodes[0].detail else [Run.added(UNCHECKED), *runs]
         elif not any(run.text.strip(" \n|·") for run in runs):  # Pictures and badges.
             kind = Kind.BOILERPLATE
         self.blocks.append(Block(kind, runs))
@@ -207,7 +216,7 @@ class _Reader:
         """People indent prose too, and some templates put a fence around every answer."""
         part = _lines(node)
         lines = [line for line in map(str.strip, part.text.split("\n")) if line[:1] not in "#"]
-        if self.depth < 3 and 2 * sum(map(is_wording, lines)) > len(lines):
+        if self.depth < 3 and 2 * sum(map(is_wording, lines)) >= len(lines) > 0:
             return _read(_without(_INDENT, part), kind, self.depth + 1)
         return [Block(Kind.CODE, part.runs)]
 

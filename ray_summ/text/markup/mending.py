@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from ray_summ.text.boundaries import lexicon
 from ray_summ.text.markup.pages import page_breaks
 from ray_summ.text.markup.runs import Run, Traced, edited
+from ray_summ.text.stop_words import STOP_WORDS
 
 _LIGATURES = "ﬀﬁﬂﬃﬄﬅﬆ"
 LIGATURES = {ord(each): unicodedata.normalize("NFKC", each) for each in _LIGATURES}
@@ -23,7 +24,8 @@ _WORD_BEFORE, _WORD_AFTER = re.compile(r"[\w-]{1,40}$"), re.compile(r"[\w-]{1,40
 _CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bzw", "en", "of", "och", "og", "eller", "и"}
 _COMMON_WORDS = 10_000
 
-_NOTE = r"\[(?:\d[\d,–\- ]{0,15}|[a-z]|[a-z]+(?: [a-z\d]+){1,2}\??|[a-z]+\?)\]"
+# "x[i]" and "rows[0]" are indices.
+_NOTE = r"\[(?<!\b[a-z]\[)(?:[1-9][\d,–\- ]{0,15}|[a-z]|[a-z]+(?: [a-z\d]+){1,2}\??|[a-z]+\?)\]"
 _PAGES = r"(?::\s?\d[\d–]*(?=\s+[A-Z]|\[))?"
 _CITATION = re.compile(rf"(?:{_NOTE}{_PAGES}){{1,20}}(?=[\s.,;:]|$|[A-Z][a-z ]|[^\x00-\u2e7f])")
 _AFTER_PUNCTUATION = re.compile(r"""[^\W\d][.,;:!?]["”’')]?$|[\d"”’)][.,;。，]["”’]?$|[。，]$""")
@@ -112,11 +114,19 @@ def _footnotes(text: str) -> Iterator[Run]:
     if _has_any(text, _SUPERSCRIPTS):
         yield from (Run("", *found.span()) for found in _SUPERSCRIPT.finditer(text))
     marks = list(_FOOTNOTE.finditer(text))
+    if len(marks) == 1 and _may_count(text, marks[0].end()):
+        return
     words = [_WORD_BEFORE.search(text, max(mark.start() - 40, 0), mark.start()) for mark in marks]
     if any(word and len(word[0]) > 5 and word[0].islower() for word in words):
         for mark, word in zip(marks, words, strict=True):
             if word and len(word[0]) > 2:
                 yield Run("", *mark.span(1))
+
+
+def _may_count(text: str, number_end: int) -> bool:
+    """Whether a number may count what follows it, after a lost space: "nieder.20 Menschen"."""
+    following = _WORD_AFTER.match(text, number_end + 1)
+    return bool(following and following[0].lower() not in STOP_WORDS)
 
 
 _FINDERS = (_odd_characters, page_breaks, _hyphens, _citations, _footnotes)

@@ -1,10 +1,13 @@
 """The plain text that a method reads, laid out from a document's blocks."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ray_summ.text.markup.blocks import Block, Kind
 from ray_summ.text.markup.runs import Run, Span, Traced
+
+_MARKED = re.compile(r'["“„«「](?:.*["”“»」]\Z|[^"”“»」]*+)', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Prose:
             if starts:
                 runs.append(Run.added("\n" if kind == starts[-1][1] == Kind.TURN else "\n\n"))
                 length += len(runs[-1].text)
-            if kind == Kind.QUOTATION and own[0].text[0] not in '"“„«「':
+            if kind == Kind.QUOTATION and not _is_marked(Block(kind, own).text):
                 own = [Run.added("“"), *own, Run.added("”")]
             starts.append((length, kind))
             runs += own
@@ -54,6 +57,12 @@ class Prose:
             else:
                 spans.append((start, end))
         return spans
+
+
+def _is_marked(quotation: str) -> bool:
+    """Whether most of it has quotation marks of its own, and not just its first words."""
+    marked = _MARKED.match(quotation)
+    return bool(marked and 2 * marked.end() > len(quotation))
 
 
 def _stripped(runs: Iterable[Run]) -> list[Run]:

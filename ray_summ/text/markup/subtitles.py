@@ -12,9 +12,10 @@ from ray_summ.text.markup.rewriting import part, replaced
 from ray_summ.text.markup.runs import Run, Traced
 from ray_summ.text.markup.turns import spoken_by
 
+# "10:30 --> 11:00" is a time of day.
 _OPENING = re.compile(
     rf"\ufeff?\s*+(?:WEBVTT(?![^\r\n]*\.[ \r\n])(?:\s*+\Z|[\s\S]*?[\r\n]{TIMING})"
-    rf"|(?:[^\r\n]{{1,80}}+[\r\n]\s*+){{0,2}}{TIMING})"
+    rf"|(?:[^\r\n]{{1,80}}+[\r\n]\s*+){{0,2}}(?![ \t]*\d+:\d\d *-->){TIMING})"
 )
 _CHANGE = re.compile(r">>+\s*|[-–—‐](?!\d)\s*|(?=[♪♫])")
 _LABEL = re.compile(r"\[?([^:：\[\]]{1,60})\]?(?::(?:\s+|$)|：)")

@@ -114,6 +114,9 @@ HUMAN = [
     "[INFO] The office is closed on Friday.",
     "1,200,000 people came\n2,300,000 stayed home\n1,000,000 left",
     "[1, 2] show that the effect is real [3]",
+    "HR=110 BP=150/90 RR=22 on arrival, and the patient was moved at once.",
+    "$ signs are all over this town.\nNobody can pay the rent",
+    "C:\\> is all that I see when it boots.",
     "If the ratio is\nx = 5\nthen we stop.",
 ]
 

@@ -193,3 +193,8 @@ def test_deep_nesting_is_refused(opening, tags):
 
 def test_nesting_up_to_the_limit_is_read():
     assert prose("<div>" * 500 + "Some words.</div>") == "Some words."
+
+
+def test_an_empty_box_stays():
+    tasks = "<li><input type=checkbox> Tests pass<li><input type=checkbox checked> Docs done"
+    assert prose(f"<ul>{tasks}</ul>") == "[ ] Tests pass\n\nDocs done"

@@ -146,3 +146,12 @@ def test_short_sentences_in_chinese_are_not_traded_for_a_longer_line():
 def test_a_page_of_furniture_alone_has_no_prose():
     with pytest.raises(UnreadableText, match="no prose"):
         read(f"<div id=root></div><noscript>{OTHER}</noscript><div class=cookies>{OTHER}</div>")
+
+
+def test_a_warning_beside_the_text_stays():
+    assert THIRD in read(f"<main>{STORY}<aside class=warning><p>{THIRD}</aside></main>")
+
+
+def test_an_article_may_be_about_cookies_or_consent():
+    page = f"<article><h1>Terms</h1><p>{OTHER}</p><div class=cookie-policy>{STORY}</div></article>"
+    assert FIRST in read(page)

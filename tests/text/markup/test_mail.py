@@ -161,6 +161,10 @@ def test_courtesies_go(before, after):
         "The plan is ready.\n--\nThe second part comes in May.",
         "Your trip is booked.\n\nFrom: Oslo\nTo: Rome\nDate: 3 March 2025 09:12\n\nBring ID.",
         "Both rooms are free, so the choice is\nyours.",
+        "Hey DO NOT SHIP THIS\nThe order is packed.",
+        "Hi, NOT WORKING\nI bought a lamp.",
+        "It is lost.\nSent via Royal Mail on 5 May\nPlease refund it.",
+        "I paid twice.\n\nI received this email in error, so please delete my account.",
         "Hello World crashes\non each start.",
         "It is fixed.\nSent from my warehouse on Monday.",
         "Note: the office is shut.\nCall first.",
@@ -250,12 +254,25 @@ def test_a_mail_in_a_chat_is_cleaned():
         "On 3 March 1921, the minister wrote:\n\n> We shall stay.\n\nHe left in May.",
         "On Jan 6, 2021 at 2:24 PM, @ann wrote:\n\nGo home. Police came later.",
         "Dear old Bo never came home from the sea that year\nand nobody knew why.",
+        "Hello Kitty Store Closes\nThe shop shut on Monday.",
+        "Beste Qualität\nDer Stuhl ist stabil.",
+        "Fix it.\n\tFrom: Bo <bo@example.org>\n\tMessage-ID: <1@example.org>\n\nAdd tests.",
+        "2.1 Tue Oct 27 22:27:33 1998\n\t- Fix a bug found by Bo <bo@example.org>:\n\t  It hung.",
         "Ann: Write to bo@example.org\nBo: Thanks\nAnn: Bye",
         f"It fails on this:\n```\n{TOP}\nHello\n```\nWhy?",
     ],
 )
 def test_other_texts_are_no_mail(text):
     assert not mail.matches(text)
+
+
+def test_a_stray_surrogate_in_a_decoded_body_is_no_crash():
+    assert prose(f"Content-Transfer-Encoding: 8bit\n\n{NEW}\ud800").startswith(NEW)
+
+
+def test_a_mail_of_countless_quotations_is_refused():
+    with pytest.raises(UnreadableText, match="10,000 quotations"):
+        prose(f"{TOP}\n" + "> Is it?\nNo.\n" * 10_001)
 
 
 def test_deep_nesting_and_a_lost_boundary_are_refused():

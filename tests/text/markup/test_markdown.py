@@ -38,6 +38,13 @@ SAID = "The export drops the last row."
             "Notes\n\nIt was indented, and is prose.",
         ),
         ("# Notes\n\n1984. It was cold.", "Notes\n\n1984. It was cold."),
+        ("> It is a fraud.\n\nI disagree.", "“It is a fraud.”\n\nI disagree."),
+        ('# A\n> "Free" plans are a fraud.', 'A\n\n“"Free" plans are a fraud.”'),
+        ("- > 65 years old\n- no surgery\n- no fever", "> 65 years old\n\nno surgery\n\nno fever"),
+        (
+            "**Terms:**\n\n    (a) to pay rent;\n    (b) not to sublet;",
+            "Terms:\n\n(a) to pay rent;\n(b) not to sublet;",
+        ),
         ("> [!WARNING]\n> It deletes files.", "It deletes files."),
         ("## Notes\n\n!!! note\n    It deletes files.", "Notes\n\nIt deletes files."),
     ],
@@ -89,6 +96,24 @@ def test_what_is_not_prose_goes(rest):
     assert prose(f"{SAID}\n\n{rest}") == SAID
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        f"Notes\n~~~\n{SAID}\n\nMore\n~~~\nIt **is** old.",
+        f"Notes\n\n~~~~~~~~\n{SAID}",
+        f"He *left*.\n\n~~~\n\n{SAID}\n\n~~~\n\nThey met again.",
+        f"---\nNote: it is urgent\n{SAID}\n---\nCall me.",
+        f"# Changes\n\nIt is new.\n\n\t{SAID}\n\tsvn path=/trunk/; revision=68",
+    ],
+)
+def test_prose_under_a_rule_or_beside_code_stays(source):
+    assert SAID in prose(source)
+
+
+def test_a_minus_beside_a_plus_is_no_bullet():
+    assert not markdown.matches("Signs:\n+ fever\n- chest pain\n- nausea")
+
+
 def test_blocks_have_their_kinds():
     source = (
         "# Plan\n\nWe start.\n\n- One\n  - Two\n\n> Not ours.\n> - Nor this.\n\n> [!TIP]\n> Ours."
@@ -107,7 +132,7 @@ def test_an_html_block_keeps_its_words():
 
 def test_a_fence_or_tasks_are_read_where_nothing_else_is_said():
     assert prose(f"```markdown\n# Notes\n\n{SAID}\n```") == f"Notes\n\n{SAID}"
-    assert prose("# To do\n\n- [ ] Buy milk\n- [x] Call Ann") == "To do\n\nBuy milk\n\nCall Ann"
+    assert prose("# To do\n\n- [ ] Buy milk\n- [x] Call Ann") == "To do\n\n[ ] Buy milk\n\nCall Ann"
     with pytest.raises(UnreadableText, match="no prose"):
         prose("```\nrows = load()\n```")
 

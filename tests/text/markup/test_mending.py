@@ -29,6 +29,7 @@ from tests.text.markup.reading import origin, prose
         ),
         ("It collapsed.12 It was old.13,14 Nobody came.", "It collapsed. It was old. Nobody came."),
         ("It fell.[3]: 41–44 It was old.[4]", "It fell. It was old."),
+        ("It is old.[1] Use x[i] and rows[0] here.", "It is old. Use x[i] and rows[0] here."),
         ("It covers 5 m².¹² It is old.", "It covers 5 m². It is old."),
         ("It was built in\n\n7\n\fApril of that year.", "It was built in April of that year."),
         (
@@ -49,6 +50,7 @@ def test_damage_is_mended(source, expected):
         "Set rows[0] to one, as [the] guide says.",
         'He said: "[t]he dam held." She [sic] left.',
         "He beat the world no.1 Ann Lee, under art.5 Rule B.",
+        "Das Haus brannte nieder.20 Menschen starben.",
         "It weighs 2.5 Kilos, or 10² g.",
     ],
 )

@@ -161,3 +161,7 @@ def test_every_run_holds_its_text():
 def test_sbv_is_read_too():
     source = "0:00:01.000,0:00:03.500\nThe pool will close\n\n0:00:03.500,0:00:05.000\nin May.\n"
     assert prose(source) == "The pool will close in May."
+
+
+def test_times_of_day_are_no_cue():
+    assert not subtitles.matches("The meeting has moved.\n10:30 --> 11:00 on Friday\nBring ID.")

@@ -19,7 +19,8 @@ class Part(Enum):
 
 
 _FRAME = """
-    nav, aside, footer, dialog, menu, figcaption, noscript, label,
+    nav, footer, dialog, menu, figcaption, noscript, label,
+    aside:not([class*=warning], [class*=caution], [class*=danger], [class*=admonition], .note),
     button:not([aria-expanded][aria-controls], :is(h2, h3, h4, h5, dt) *),
     [role]:is([role=navigation], [role=banner], [role=contentinfo], [role=complementary],
         [role=dialog], [role=alertdialog], [role=search], [role=menu], [role=doc-endnotes])
@@ -61,6 +62,8 @@ class Furniture:
         part = self.selected.get(element) or _named(element.attr("class")) or _by_id(element)
         if not part or _in_a_sentence(element):
             return None
+        if part is Part.CONSENT and element.closest("main, article"):  # It may be the subject.
+            part = Part.OTHER
         if part is Part.OTHER:
             wraps = element in self._around_title or element in self._around_prose
         elif part is Part.FRAME:

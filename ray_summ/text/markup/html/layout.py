@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from ray_summ.text.markup.blocks import Kind, UnreadableText
+from ray_summ.text.markup.blocks import UNCHECKED, Kind, UnreadableText
 from ray_summ.text.markup.html.tree import Tree
 
 MAX_DEPTH = 500
@@ -103,7 +103,9 @@ class Layout:
         self.root = Box(tree.body, Kind.PARAGRAPH)
         self._unseen, self._skip = tree.unseen, skip
         self._open: Paragraph | None = None
-        self._signs: dict[Element, _Signs] = {}
+        self._signs: dict[Element, _Signs] = dict.fromkeys(
+            tree.body.select("li input[type=checkbox]:not([checked])"), (UNCHECKED, "")
+        )
         if tree.body.find("math"):
             for selector, signs in _FORMULA_SIGNS.items():
                 self._signs |= dict.fromkeys(tree.body.select(selector), signs)

@@ -11,7 +11,7 @@ from ray_summ.text.markup.runs import Span
 _GREETING = re.compile(
     r"\s*(?i:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening)|hallo|liebe[rs]?"
     r"|guten \w+|sehr geehrte\w?|bonjour|salut|ch[eè]re?|hola|estimad\w+|olá|prezad\w+|ciao|gentile"
-    r"|beste|hej|здравствуйте|привет|добрый \w+|уважаем\w+)\b(?P<whom>[^\n]{0,60})\n"
+    r"|hej|здравствуйте|привет|добрый \w+|уважаем\w+)\b(?P<whom>[^\n]{0,60})\n"
 )
 _SIGN_OFF = re.compile(
     r"[ \t]*+(?i:(?:(?:with|all|the|many|very|kind\w*|warm\w*|best|thanks(?: and| &|,)|yours) )"
@@ -26,7 +26,8 @@ _SIGNED = re.compile(r"(?:-{1,2}|[–—] ?)[A-Z][a-z]*(?: [A-Z]\w*)?\s*+\Z")
 _DEVICE = re.compile(
     r"[-\s]*(?:sent (?:from|via|with|using)|get outlook|von meinem|gesendet (?:von|mit)|envoyé d\w+"
     r"|enviado d\w+|inviato da|verzonden (?:vanaf|met)|отправлено [си]\w?)\b"
-    r"(?=.*(?:phone|pad|android|ios|outlook|mail|galaxy|blackberry|mobile|device|tablet))"
+    r"(?=.*(?:phone|pad|android|ios|outlook|yahoo|gmail|proton|windows|galaxy|blackberry|mobile"
+    r"|device|tablet))"
     r"[^.,!?<]{0,50}(?:<\S*>|[.,]|[.,] .*typo.*)?\s*",
     re.IGNORECASE,
 )
@@ -51,6 +52,7 @@ _NOTICE = re.compile(
     r"|outside|click|attachments|those of|before printing|the environment",
     re.IGNORECASE,
 )
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ii]ch|[Jj]e)\b")
 PARAGRAPH = re.compile(r"(?:^[^\n]*?\w[^\n]*+\n?)+", re.MULTILINE)
 _NOT_BLANK = re.compile(r"^[^\S\n]*+\S[^\n]*+", re.MULTILINE)
 _SHORT_LINE = re.compile(r"\n(?!\n|.{51})([^\r\n]{3,})")
@@ -101,12 +103,14 @@ def _greeting(text: str) -> Span:
 
 
 def _is_greeting(found: re.Match[str] | None) -> bool:
-    """Not "Hi, it broke." or "Hi Ann, call me"."""
+    """Not "Hi, it broke.", "Hi Ann, call me" or a title such as "Hello Kitty Store Closes"."""
     if not found:
         return False
     whom = found["whom"].strip()
     words = [word for word in whom.split() if word[0].isalpha()]
     small = sum(word.islower() for word in words)
+    if not whom.endswith((",", ":")) and (len(words) > 2 or (len(words) > 1 and whom.isupper())):
+        return False
     if "," in whom[:-1] or whom.endswith("?"):
         return not small and len(words) <= 3 and not whom.endswith("?")
     return len(words) <= 6 and small <= (2 if whom.endswith(",") else len(words) == 1)
@@ -218,6 +222,8 @@ def _is_notice(paragraph: str, signed: bool) -> bool:
     """Above the signature it takes more: both signs, and no sentence about anything else."""
     itself = bool(_THIS_MAIL.search(paragraph))
     if not (any if signed else all)([itself, _FORMULA.search(paragraph)]):
+        return False
+    if not signed and _FIRST_PERSON.search(paragraph):
         return False
     topics = {topic.lower() for topic in _NOTICE.findall(paragraph)}
     sentences = [each for each in _SENTENCE_END.split(paragraph) if each.count(" ") > 2]

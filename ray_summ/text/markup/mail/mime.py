@@ -3,6 +3,7 @@
 import binascii
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from email import message_from_string
 from email.message import Message
 from typing import Any
@@ -217,8 +218,9 @@ def _decoder(message: Part) -> Callable[[str | bytes], str]:
 
     text: Any = next((each for each in message.walk() if not each.is_multipart()), message)
     charset = text.get_content_charset()
-    if not charset and not (data := text.get_payload(decode=True) or b"").isascii():
-        charset = detect(data).encoding
+    with suppress(UnicodeEncodeError):  # It is decoded already, but for a stray surrogate.
+        if not charset and not (data := text.get_payload(decode=True) or b"").isascii():
+            charset = detect(data).encoding
     encoding = webencodings.lookup(charset or "") or webencodings.UTF8
     decoder = encoding.codec_info.incrementaldecoder("replace")
 

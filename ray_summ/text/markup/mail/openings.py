@@ -195,7 +195,7 @@ def _are_of_mail(text: str, fields: dict[str, Span]) -> bool:
         return False
     if "subject" in fields or "sent" in fields or ("date" in fields and "to" not in fields):
         return True
-    return bool(_ADDRESS.search(text, *fields["from"]))
+    return bool(fields.keys() & {"to", "date", "other"} and _ADDRESS.search(text, *fields["from"]))
 
 
 def _attributions(text: str, in_mail: bool) -> Iterator[Opening]:
@@ -221,7 +221,8 @@ def _is_attribution(line: str, above_quote: bool, in_mail: bool) -> bool:
         return mailbox_last or (
             verb and (address or dated or timed or in_mail or line[:3] == "On ")
         )
-    return dated and ((verb and address) or (timed and (mailbox_last or (verb and in_mail))))
+    bare = mailbox_last and "\n" not in line  # With no verb, a date above may be anything's.
+    return dated and ((verb and address) or (timed and (bare or (verb and in_mail))))
 
 
 def _attribution_start(text: str, colon: int) -> int:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ray_summ.text.markup import code, markdown
-from ray_summ.text.markup.blocks import Block, Kind
+from ray_summ.text.markup.blocks import Block, Kind, UnreadableText
 from ray_summ.text.markup.mail import courtesies
 from ray_summ.text.markup.mail.mime import decoded_words
 from ray_summ.text.markup.mail.openings import (
@@ -38,6 +38,7 @@ _POINTS_BELOW = re.compile(r"\b(?:fyi|below|forwarding)\b", re.IGNORECASE)
 _ANSWERS_BELOW = re.compile(
     r"\b(?:answers|comments|replies|responses)\b.{0,20}\b(?:below|in-?line)\b", re.IGNORECASE
 )
+MAX_QUOTATIONS = 10_000
 _COVER_NOTE_WORDS = 25
 _BARE_ANSWER_WORDS = 5
 """So few, as in "No, on Friday", mean nothing without what they answer."""
@@ -145,6 +146,8 @@ def _messages(text: Traced, sender: Traced) -> list[_Message]:
     for opening, end in zip(starts, ends, strict=True):
         found = _QUOTE.finditer(lines, opening.end, end)
         quotes = [_Quote(*each.span(), above_quote.get(each.start())) for each in found]
+        if len(quotes) > MAX_QUOTATIONS:
+            raise UnreadableText(f"the mail has more than {MAX_QUOTATIONS:,} quotations")
         name = sender if opening is top and not top.fields else _sender(text, opening)
         messages.append(_Message(text, opening, end, quotes, name))
     return messages
