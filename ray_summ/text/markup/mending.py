@@ -19,7 +19,8 @@ _INVISIBLE = "\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{ZERO WIDTH NO-BREAK SPACE}\N
 _ODD_CHARACTER = re.compile(rf"\N{{SOFT HYPHEN}}[ \r]*\n\s*|[{_LIGATURES}{_INVISIBLE}]")
 
 # These start with a plain character, which `re` finds far faster than it does a class.
-_HYPHEN = re.compile(r"-(?<=\w-)(?:[ \t\r]*\n\s*| )(?=\w)")
+_HYPHEN = re.compile(r"-(?<=[^\W_]-)(?:[ \t\r]*\n\s*| )(?=\w)")
+_SPEAKER = re.compile(r"(?:[^\s:]{1,30} ){0,2}[^\s:]{1,30}[:：]")
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"[\w-]{1,40}$"), re.compile(r"[\w-]{1,40}")
 _CONJUNCTIONS = {"and", "or", "to", "und", "oder", "bzw", "en", "of", "och", "og", "eller", "и"}
 _COMMON_WORDS = 10_000
@@ -73,6 +74,8 @@ def _hyphens(text: str) -> Iterator[Run]:
         assert before and after
         left, right = before[0].lower(), after[0].lower()
         if right in _CONJUNCTIONS and left + right not in lexicon():  # "pre- and post-war"
+            continue
+        if not after[0][0].islower() and _SPEAKER.match(text, end):  # Someone was cut off.
             continue
         if found[0] == "- ":  # The line break is gone, so only a known word is safe to join.
             if after[0].islower() and left + right in lexicon() and left not in lexicon():

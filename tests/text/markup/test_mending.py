@@ -51,6 +51,8 @@ def test_damage_is_mended(source, expected):
         'He said: "[t]he dam held." She [sic] left.',
         "He beat the world no.1 Ann Lee, under art.5 Rule B.",
         "Das Haus brannte nieder.20 Menschen starben.",
+        "Doctor: I read the report and-\nPatient: It is wrong.\nANN: BUT I-\nDR. LEE: No.",
+        "Ann: I told you -_-\nbo: so what",
         "It weighs 2.5 Kilos, or 10² g.",
     ],
 )
