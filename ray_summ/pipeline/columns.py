@@ -111,7 +111,8 @@ class Columns:
                 problem = error
                 continue
             if schema.names:
-                inputs.resolve(schema.names, self.keep, where=file.uri)
+                names = _document_columns(files) if file.is_document else schema.names
+                inputs.resolve(names, self.keep, where=file.uri)
                 return self._roles(schema, file)
         raise problem
 
@@ -185,6 +186,12 @@ class Columns:
                     carried["id"] = _with_stand_ins(carried["id"], table)
                 _fail_rows(cells, table[ROW_ERROR].to_pylist())
             yield Rows(pa.table(carried), cells), inputs.bytes_in(table)
+
+
+def _document_columns(files: Sequence[InputFile]) -> list[str]:
+    """Those that any of them has: only mail has a subject, which is null for the others."""
+    one_of_each = {file.format: file for file in files}.values()
+    return list(dict.fromkeys(name for file in one_of_each for name in inputs.columns(file).names))
 
 
 def _holds_strings(schema: pa.Schema, name: str) -> bool:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from ray_summ.storage.inputs import nested, sequential
+from ray_summ.storage.inputs.bad_rows import HALF_WRITTEN
 from ray_summ.storage.inputs.cells import bytes_in, plain_type
 from ray_summ.storage.inputs.files import (
     BATCH_BYTES,
@@ -92,4 +93,4 @@ def _ends(file: InputFile, source: BinaryIO) -> Iterator[tuple[int, pa.RecordBat
         if (end := source.tell()) < file.size:
             yield end, batch
     if end == file.size:  # Arrow takes a stream that stops between two batches for a whole one.
-        raise file.corrupt("the Arrow stream has no end mark. The file may be half written.")
+        raise file.corrupt(f"the Arrow stream has no end mark. {HALF_WRITTEN}")

@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeVar
 from ray_summ.storage.inputs import streams
 from ray_summ.storage.inputs.files import InputFile, Piece
 
+HALF_WRITTEN = "The file may be half written."
+_ZEROS = "\0" * 4
 _FEW = 2
 """So many bad rows say nothing of a file, even if they are most of one small piece."""
 
@@ -24,8 +26,14 @@ class BadRow(NamedTuple):
 
 def check_written(file: InputFile, offset: int, line: str, problem: str) -> None:
     """For a bad line. A write that stops leaves a line with no end, or a stretch of zeros."""
-    if not line.endswith(("\n", "\r")) or "\0\0\0\0" in line:
-        raise streams.corrupt_at(file, offset, f"{problem} The file may be half written.")
+    if not line.endswith(("\n", "\r")) or _ZEROS in line:
+        raise streams.corrupt_at(file, offset, f"{problem} {HALF_WRITTEN}")
+
+
+def check_ending(file: InputFile, document: str) -> None:
+    """A download or a copy that stops leaves zeros in the room that it had set aside."""
+    if document.endswith(_ZEROS):
+        raise file.corrupt(f"it ends in NUL bytes. {HALF_WRITTEN}")
 
 
 def mostly_good(piece: Piece, rows: Iterable[tuple[int, T]]) -> Iterator[tuple[int, T]]:

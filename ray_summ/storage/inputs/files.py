@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ FORMATS = _TABLES | DOCUMENTS
 COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}
 _MARKS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _MARK_BYTES = 8
+_JSON_START = re.compile(rb"(\xef\xbb\xbf)?\s*[{[]")
 
 BATCH_BYTES = 4 << 20
 BATCH_ROWS = 4096
@@ -88,7 +90,7 @@ class InputFile:
         """An unnamed file is opened to find it."""
         if (named := self.format) != "unnamed":
             return named
-        is_json = self.compression or _mark(self).lstrip().startswith((b"{", b"["))
+        is_json = self.compression or _JSON_START.match(_mark(self))
         return "jsonl" if is_json else "parquet"
 
     @property
@@ -190,6 +192,8 @@ def cached_per_file(function: Callable[[InputFile], T]) -> Callable[[InputFile],
 @lru_cache(maxsize=8)
 def _extensions(name: str) -> tuple[str, str]:
     """The format's extension, and the last one, which may be a compression's."""
+    if name.rpartition("/")[2] == "mbox":  # Apple Mail exports Inbox.mbox/mbox.
+        return "mbox", "mbox"
     *_, before, last = ["", "", *name.rpartition("/")[2].lower().split(".")[1:]]
     return before if last in COMPRESSIONS else last, last
 

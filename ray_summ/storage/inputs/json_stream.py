@@ -16,7 +16,7 @@ from ray_summ.storage.inputs.files import CorruptInput, InputFile, cached_per_fi
 _BLOCK_BYTES = 1 << 18
 _LAYOUTS = re.compile(
     rb"""(?:\xef\xbb\xbf)? \s*+ (?:
-        \[ \s*+ [{\]]                                 # an array of objects
+        \[ \s*+ (?: [{\]"] | null )                   # an array, and no line such as "[INFO] ..."
       | \{ [^\n]*+ (?<!\}) (?<!\}\r) \n \s*+ "        # an object that goes on in the next line
       | (?=\{) (?: [^}]*+ \} (?![\r\n]) )+? [ \t]*+ \{ " [^\s,:}\]]  # as Firehose joins them
     )""",

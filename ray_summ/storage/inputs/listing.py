@@ -43,12 +43,16 @@ def list_files(uri: str | os.PathLike[str]) -> list[InputFile]:
 
 
 def with_rows(files: list[InputFile], uri: str | os.PathLike[str]) -> list[InputFile]:
-    # Spark writes an empty file for an empty partition; an empty .parquet is a broken one.
-    files = [f for f in files if f.size or f.is_document or f.format in ("parquet", "arrow")]
+    files = [file for file in files if file.size or not _may_be_empty(file)]
     if not any(file.size for file in files):
         raise UserError(f"The input {normalize(uri)} is empty.")
     _check_formats(files)
     return files
+
+
+def _may_be_empty(file: InputFile) -> bool:
+    """Spark writes an empty file for an empty partition; an empty .parquet is a broken one."""
+    return file.extension == "mbox" or not (file.is_document or file.format in ("parquet", "arrow"))
 
 
 def _single(location: str) -> list[InputFile]:

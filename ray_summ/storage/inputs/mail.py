@@ -14,7 +14,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import sequential, streams
+from ray_summ.storage.inputs import bad_rows, sequential, streams
 from ray_summ.storage.inputs.files import Batch, InputFile, Piece, batched, even_ranges
 from ray_summ.text.markup import UnreadableText
 from ray_summ.text.markup.mail.openings import MBOX_LINE
@@ -50,7 +50,7 @@ def split(file: InputFile, target_bytes: int, names: Sequence[str] | None) -> li
 
 def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
     file = piece.file
-    messages = _in_range(piece) if _is_mbox(file) else [(0, streams.whole(file))]
+    messages = _in_range(piece) if _is_mbox(file) else [(0, _only_message(file))]
     for offsets, rows in batched((offset, _row(data)) for offset, data in messages):
         places = [f"@{offset}" if _is_mbox(file) else "" for offset in offsets]
         errors = {}
@@ -66,8 +66,15 @@ def _is_mbox(file: InputFile) -> bool:
     return file.extension == "mbox"
 
 
+def _only_message(file: InputFile) -> bytes:
+    data = streams.whole(file)
+    bad_rows.check_ending(file, data[-16:].decode("latin-1"))
+    return data
+
+
 def _in_range(piece: Piece) -> Iterator[tuple[int, bytes | None]]:
     file, start, stop = piece.file, piece.start, piece.stop
+    streams.check_expansion(file)
     if (start, stop) == (0, None) or streams.is_seekable(file):
         spans = _messages(file, start, stop)
     else:
@@ -93,6 +100,9 @@ def _messages(
             if ours and len(data) <= streams.MAX_ROW_BYTES:
                 data += line
             offset, at_line_start = offset + len(line), line.endswith(b"\n")
+        else:
+            if data and not at_line_start:
+                raise file.corrupt(f"its last line has no line end. {bad_rows.HALF_WRITTEN}")
     yield from _span(begin, offset, data)
 
 
@@ -120,6 +130,8 @@ def _row(data: bytes | None) -> Row:
         row["text"] = "".join(run.text for run in mime.shown(message)).rstrip()
     except UnreadableText as error:
         row["error"] = str(error)
+    except UnicodeError:
+        row["error"] = "a header cannot be decoded."
     return row
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from ray_summ.storage.inputs import streams
+from ray_summ.storage.inputs import bad_rows, streams
 from ray_summ.storage.inputs.files import Batch, InputFile, Piece
 
 
@@ -25,7 +25,8 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
         if isinstance(line, streams.Undecodable):
             raise streams.corrupt_at(piece.file, offset, streams.NOT_UTF8)
         text.write(line)
-    yield one_row(piece.file, text.getvalue().rstrip())
+    bad_rows.check_ending(piece.file, whole := text.getvalue())
+    yield one_row(piece.file, whole.rstrip())
 
 
 def one_row(file: InputFile, text: str | None, error: str | None = None) -> Batch:

@@ -32,6 +32,7 @@ DEFAULT_ID = "__default_id__"
 ROW_ERROR = "__row_error__"
 """Another such column: why the row could not be read, or null."""
 
+_UNNAMED = " A file in any format but Parquet or JSON needs its extension."
 _READERS: dict[str | None, ModuleType] = {
     "parquet": parquet,
     "arrow": arrow,
@@ -163,4 +164,5 @@ def _translated_errors(file: InputFile) -> Iterator[ModuleType]:
             raise file.corrupt(NOT_UTF8) from error
         kind = kind.title() if kind in ("parquet", "arrow") else file.compression or "text"
         detail = str(error).partition("\n")[0]
-        raise file.corrupt(f"cannot be read as {kind} ({detail}).") from error
+        hint = _UNNAMED if file.format == "unnamed" else ""
+        raise file.corrupt(f"cannot be read as {kind} ({detail}).{hint}") from error

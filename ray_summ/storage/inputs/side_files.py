@@ -7,11 +7,18 @@ from ray_summ.errors import UserError
 from ray_summ.storage.inputs.files import InputFile
 
 _NOTES = re.compile(r"(^|/)(readme|licen[cs]e)(\.md|\.markdown|\.rst|\.txt)?$", re.IGNORECASE)
-_PAGE_FOLDER = re.compile(r"_files/")
+# The endings that Windows ties to a page, which browsers follow. Any word would take in a folder
+# of real pages, such as news-archive/ beside news.html.
+_PAGE_FOLDER = re.compile(
+    r"[-_.](files?|filer|Dateien|fichiers|bestanden|archivos|arquivos|ficheiros|fitxers|fitxategiak"
+    r"|tiedostot|pliki|soubory|elemei|dosyalar|datoteke|fajlovi|failid|fails|bylos)/"
+)
+_APPLE_INDEX = ".mbox/table_of_contents"
 _OF_A_DATASET = re.compile(r"dataset_(info|dict)\.json|state\.json|cache-[0-9a-f]{16}.*\.arrow")
 
 
 def without_side_files(files: list[InputFile]) -> list[InputFile]:
+    files = [file for file in files if not file.uri.endswith(_APPLE_INDEX)]
     files = _without_dataset_files(_without_page_folders(files))
     if any(not file.is_document and not _NOTES.search(file.name) for file in files):
         return [file for file in files if not _NOTES.search(file.name)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ray_summ.storage.inputs import streams
+from ray_summ.storage.inputs import bad_rows, streams
 from ray_summ.storage.inputs.files import Batch, Piece
 from ray_summ.storage.inputs.plain_text import columns, one_row, split
 
@@ -14,4 +14,5 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
 
     data = streams.whole(piece.file)
     text = data.decode(detect(data).codec or "utf-8", "replace").removeprefix("\ufeff")
+    bad_rows.check_ending(piece.file, text)
     yield one_row(piece.file, text.replace("\r\n", "\n").replace("\r", "\n").rstrip())

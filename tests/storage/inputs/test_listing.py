@@ -35,6 +35,12 @@ def test_documents_mix_and_a_saved_page_is_read_without_its_folder(tmp_path):
     assert listed(f"{tmp_path}/b/**/*.html") == ["Bridge.html"]
 
 
+def test_a_page_folder_in_another_language_is_skipped_but_no_other_folder(tmp_path):
+    pages = ["a-archive/b.html", "a.html", "c.htm"]
+    fill(tmp_path, *pages, "a-Dateien/logo.png", "c_fichiers/frame.html", "c.files/x.css")
+    assert listed(tmp_path) == pages
+
+
 def test_a_file_is_taken_by_its_exact_name(any_uri):
     fill(any_uri, "_a[1].csv", "_a[1].csv.gz", "_a1.csv")
     [file] = list_inputs(f"{any_uri}/_a[1].csv")

@@ -7,7 +7,7 @@ from email.message import EmailMessage
 import pytest
 
 import ray_summ
-from ray_summ.storage.inputs import list_inputs, read, read_all, split, streams
+from ray_summ.storage.inputs import CorruptInput, list_inputs, read, read_all, split, streams
 from ray_summ.storage.inputs.reading import ROW_ERROR
 from ray_summ.storage.locations import open_store
 
@@ -104,3 +104,33 @@ def test_only_a_separator_starts_a_message(tmp_path, separator):
     body = "From here on, it is free.\nFrom Monday at 9:30 we shut."
     (tmp_path / "a.mbox").write_bytes((separator + HEAD + f"\n{body}\n\n".encode()) * 2)
     assert [row["text"].endswith(body) for row in rows(tmp_path)] == [True, True]
+
+
+def test_an_mbox_that_is_cut_off_is_unreadable_however_it_is_split(tmp_path):
+    (tmp_path / "a.mbox").write_bytes(((SEPARATOR + HEAD + b"\nIt is paid.\n\n") * 3)[:-5])
+    [file] = list_inputs(tmp_path)
+    for size in (20, 100, 1000):
+        with pytest.raises(CorruptInput, match="half written"):
+            [list(read(piece, NAMES)) for piece in split(file, size)]
+
+
+def test_an_mbox_that_is_a_bomb_is_refused_before_its_first_message(tmp_path, monkeypatch):
+    monkeypatch.setattr(streams, "MAX_ROW_BYTES", 1 << 20)
+    data = (SEPARATOR + HEAD + b"\nIt is paid.\n\n") * 50_000
+    (tmp_path / "a.mbox.gz").write_bytes(gzip.compress(data))
+    with pytest.raises(CorruptInput, match="bomb"):
+        next(read_all(tmp_path, NAMES))
+
+
+def test_half_of_a_character_does_not_cost_the_mailbox(tmp_path):
+    mail = b"From: ann@example.com\nSubject: =?utf-7?q?+2AA-?=\n\nPaid today.\n"
+    (tmp_path / "a.mbox").write_bytes(SEPARATOR + mail)
+    assert rows(tmp_path)[0][ROW_ERROR] == "a.mbox@0: a header cannot be decoded."
+
+
+def test_a_mailbox_that_apple_mail_exported(tmp_path):
+    (folder := tmp_path / "Inbox.mbox").mkdir()
+    (folder / "mbox").write_bytes(SEPARATOR + HEAD + b"\nIt is paid.\n")
+    (folder / "table_of_contents").write_bytes(b"\0\1")
+    assert rows(tmp_path, ["id"]) == [{"id": "Inbox.mbox/mbox@0"}]
+    assert rows(folder, ["subject"]) == [{"subject": "Paid"}]

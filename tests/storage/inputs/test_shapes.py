@@ -161,3 +161,19 @@ def test_a_saved_dataset_is_the_files_that_its_state_lists(tmp_path):
     (tmp_path / data).unlink()
     with pytest.raises(UserError, match=f"lists {data}, which is missing"):
         list_inputs(tmp_path)
+
+
+def test_files_with_no_extension_may_have_a_byte_order_mark_and_a_wrong_one_is_told_why(tmp_path):
+    (tmp_path / "a").write_text('\ufeff{"text": "One."}\n')
+    assert [table["text"].to_pylist() for table in read_all(tmp_path, ["text"])] == [["One."]]
+    (tmp_path / "a").write_text("From: ann@example.com\n\nOne.")
+    with pytest.raises(CorruptInput, match="needs its extension"):
+        list(read_all(tmp_path, ["text"]))
+
+
+def test_an_array_need_not_start_with_an_object(tmp_path):
+    (tmp_path / "a.json").write_text('[\n null,\n {"text": "One."}\n]')
+    assert [table["text"].to_pylist() for table in read_all(tmp_path, ["text"])] == [["One."]]
+    (tmp_path / "a.json").write_text('[\n "One.",\n "Two."\n]')
+    with pytest.raises(CorruptInput, match="not a JSON object"):
+        list(read_all(tmp_path, ["text"]))

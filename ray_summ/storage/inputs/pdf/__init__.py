@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ray_summ.storage.inputs import streams
+from ray_summ.storage.inputs.bad_rows import HALF_WRITTEN
 from ray_summ.storage.inputs.files import Batch, Piece
 from ray_summ.storage.inputs.pdf import margins, paragraphs, process
 from ray_summ.storage.inputs.pdf.lines import page_of
@@ -26,7 +27,7 @@ def read(piece: Piece, names: Sequence[str]) -> Iterator[Batch]:
         raise file.corrupt("this is no PDF.")
     # PDFium would repair a file that is cut off, and give some of its pages.
     if b"%%EOF" not in data.rstrip(b"\0 \r\n")[-_TAIL_BYTES:]:
-        raise file.corrupt("the PDF has no end mark. The file may be half written.")
+        raise file.corrupt(f"the PDF has no end mark. {HALF_WRITTEN}")
     try:
         pages = [page_of(*page) for page in process.pages(data)]
     except process.EncryptedError:
