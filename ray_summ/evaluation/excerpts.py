@@ -3,7 +3,8 @@
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
+from itertools import chain, pairwise
 from zlib import crc32
 
 import numpy as np
@@ -12,6 +13,7 @@ from ray_summ.arrays import Floats, Ints
 from ray_summ.evaluation.scoring import METRICS, Reference, alternatives
 from ray_summ.summary import Summary
 from ray_summ.text.documents import Span
+from ray_summ.text.markup import TextFormat, UnreadableText, read_prose
 
 KEPT = {"best": 3, "worst": 3, "random": 5, "explained": 3}
 EXPLAINED_CHARACTERS = 8000
@@ -42,6 +44,7 @@ def pick(
     texts: Sequence[str] | None,
     references: Sequence[Reference] | None,
     f_scores: Floats,
+    text_format: TextFormat,
 ) -> dict[str, list[Example]]:
     """Each group's examples among these rows. `f_scores` is (rows, metrics)."""
     sources = texts or [summary.text for summary in summaries]
@@ -54,8 +57,12 @@ def pick(
         long = np.array([len(text) > EXPLAINED_CHARACTERS for text in texts])
         measures["explained"] = np.where(whole, np.nan, long)
 
+    @cache
+    def prose(row: int) -> tuple[str, Sequence[Span]]:
+        return in_prose(texts[row] if texts else "", summaries[row].source_spans, text_format)
+
     def example(row: int, group: str) -> Example:
-        summary, text = summaries[row], texts[row] if texts else ""
+        summary, (text, spans) = summaries[row], prose(row)
         shown = alternatives(references[row] if references else None)[:_REFERENCES]
         scores = zip(METRICS, f_scores[row].tolist(), strict=True)
         return Example(
@@ -65,10 +72,10 @@ def pick(
             method=label(summary.method),
             references=tuple(clip(reference, _TEXT_CHARACTERS) for reference in shown),
             scores={metric: f for metric, f in scores if not np.isnan(f)},
-            source_characters=len(text),
+            source_characters=len(texts[row]) if texts else 0,
             source=((text[:EXPLAINED_CHARACTERS], False),)
             if group == "explained"
-            else excerpt(text, summary.source_spans),
+            else excerpt(text, spans),
         )
 
     def name(row: int) -> tuple[str, str]:
@@ -93,6 +100,32 @@ def _leading(count: int, measure: Floats, hashes: Ints, name: Callable[[int], tu
 
 def lowest(group: str, examples: Iterable[Example]) -> list[Example]:
     return sorted(examples, key=lambda e: (e.rank, e.id, e.summary, repr(e)))[: KEPT[group]]
+
+
+def in_prose(
+    source: str, spans: Sequence[Span], text_format: TextFormat = "auto"
+) -> tuple[str, Sequence[Span]]:
+    """The text without its markup, as the method read it, and where the spans lie in that."""
+    try:
+        traced = read_prose(source, text_format).traced
+    except UnreadableText:
+        traced = None
+    if traced is None:
+        return source, spans
+    used = np.zeros(len(source), bool)
+    for start, end in spans:
+        used[start:end] = True
+    marks = [
+        used[start:end] if len(text) == end - start else np.full(len(text), used[start:end].any())
+        for text, start, end in traced.runs
+    ]
+    edges = np.flatnonzero(np.diff(np.concatenate([[False], *marks, [False]]))).tolist()
+    gaps = [gap for gap in _pairs(edges[1:-1]) if not traced.text[slice(*gap)].isspace()]
+    return traced.text, _pairs([*edges[:1], *chain.from_iterable(gaps), *edges[-1:]])
+
+
+def _pairs(edges: list[int]) -> list[Span]:
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def excerpt(text: str, spans: Sequence[Span]) -> tuple[tuple[str, bool], ...]:

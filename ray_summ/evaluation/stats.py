@@ -27,6 +27,7 @@ from ray_summ.evaluation.scoring import (
 )
 from ray_summ.summary import Summary
 from ray_summ.text import count_words
+from ray_summ.text.markup import TextFormat
 
 SYSTEM, LEAD3 = range(2)
 POSITION_BINS = 20
@@ -111,6 +112,7 @@ class RowStats:
         scores: Floats | None = None,
         reused: int = 0,
         seconds: float = 0.0,
+        text_format: TextFormat = "auto",
     ) -> Self:
         """Those of a shard's rows, of which `reused` were not computed in these `seconds`.
 
@@ -141,6 +143,7 @@ class RowStats:
                 sources,
                 None if references is None else list(compress(references, good)),
                 scores[:, SYSTEM, :, F],
+                text_format,
             ),
         )
 

@@ -17,6 +17,7 @@ from ray_summ.storage.inputs import DEFAULT_ID, ROW_ERROR, CorruptInput, InputFi
 from ray_summ.storage.output.row_files import Sources
 from ray_summ.storage.schemas import as_text, concatenate
 from ray_summ.storage.store import StoreError
+from ray_summ.text.markup.chats import Transcript
 
 GROUP = "__group__"
 """The carried column that holds each row's group, until the groups are formed."""
@@ -179,6 +180,9 @@ class Columns:
                 for role, name in roles.items()
                 if role != "group"
             }
+            for name in self.keep:
+                if inputs.plain(name) == inputs.plain(roles.get("text", "")):
+                    carried[carried_name(name, self.keep)] = _as_read(table[name], cells["text"])
             if queries := self.queries(cells.get("query"), len(table)):
                 cells["query"] = queries
             if table[ROW_ERROR].null_count < len(table):
@@ -192,6 +196,14 @@ def _document_columns(files: Sequence[InputFile]) -> list[str]:
     """Those that any of them has: only mail has a subject, which is null for the others."""
     one_of_each = {file.format: file for file in files}.values()
     return list(dict.fromkeys(name for file in one_of_each for name in inputs.columns(file).names))
+
+
+def _as_read(column: pa.ChunkedArray, texts: list[Any]) -> pa.Array | pa.ChunkedArray:
+    """The text column, to keep. A chat becomes its transcript, as its spans point into that."""
+    if inputs.may_be_chat(column.type) or pa.types.is_union(column.type):
+        chats = [text if isinstance(text, Transcript) else None for text in texts]
+        return pc.coalesce(pa.array(chats, pa.string()), as_text(column))
+    return column
 
 
 def _holds_strings(schema: pa.Schema, name: str) -> bool:

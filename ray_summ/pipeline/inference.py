@@ -10,12 +10,14 @@ import pyarrow as pa
 from ray_summ.arrays import bounds_of
 from ray_summ.errors import UserError
 from ray_summ.methods import METHODS, MethodConfig, find_method
+from ray_summ.pipeline.columns import Unusable
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary
 
 CRASHED = "the method crashed: "
 """How a row's error starts when the method raised on its text."""
 _MOST_CRASHES = 8
+_OBJECT = Unusable("the text is a dict, not a string")
 
 _loaded: dict[str, Summarizer] = {}
 
@@ -42,6 +44,8 @@ def summarize_batch(
     If many do, the fault is not in the texts, and it stops the job.
     """
     crashes = 0
+    # Python's `summarize` takes a batch of nothing but objects for a table, and refuses all of it.
+    texts = [_OBJECT if isinstance(text, dict) else text for text in texts]
 
     def attempt(start: int, stop: int) -> list[Summary]:
         nonlocal crashes
@@ -57,7 +61,10 @@ def summarize_batch(
         middle = (start + stop) // 2
         return attempt(start, middle) + attempt(middle, stop)
 
-    return attempt(0, len(texts))
+    return [
+        summarizer.failure(text.error) if isinstance(text, Unusable) else summary
+        for text, summary in zip(texts, attempt(0, len(texts)), strict=True)
+    ]
 
 
 def summary_columns(summaries: Sequence[Summary]) -> dict[str, pa.Array]:

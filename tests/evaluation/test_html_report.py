@@ -58,6 +58,7 @@ def markup_page():
         [Summary(MARKUP, ((0, len(MARKUP)),), MARKUP), Summary("", (), MARKUP, MARKUP)],
         [f"{MARKUP} {'unbroken' * 100}", None],
         [MARKUP, MARKUP],
+        text_format="plain",
     )
     run = RunInfo(MARKUP, MARKUP, {MARKUP: MARKUP}, MARKUP, MARKUP, 1, 1, {MARKUP: MARKUP})
     return page_of(stats, run, build_report(stats, run), explain_halves)

@@ -25,6 +25,7 @@ from ray_summ.storage.output.names import groups_file
 from ray_summ.storage.store import Store
 from ray_summ.summarizer import MAX_CHARACTERS
 from ray_summ.text.markup import Joined
+from ray_summ.text.markup.chats import Transcript
 
 SEPARATOR = "\n\n"
 
@@ -32,7 +33,9 @@ _CELLS = {
     "text": pa.large_string(),
     "reference": pa.list_(pa.large_string()),
     "query": pa.large_string(),
+    "turns": pa.list_(pa.list_(pa.int32(), 3)),
 }
+_STRINGS = ("text", "query")
 _NO_GROUP = Unusable("the group is null")
 _TOO_LONG = Unusable(f"the group is longer than the limit of {MAX_CHARACTERS:,} characters")
 _DIGITS = re.compile(r"\d+")
@@ -54,8 +57,9 @@ class Scatter:
         except OversizedError as error:
             return ShardResult(shard.key, shard.text_bytes, smaller=error.shards)
         table = rows.carried
-        for role, cells in rows.cells.items():
-            column = pa.array(cells if role == "reference" else strings(cells), _CELLS[role])
+        turns = [text.turns if isinstance(text, Transcript) else None for text in rows["text"]]
+        for role, cells in (rows.cells | ({"turns": turns} if any(turns) else {})).items():
+            column = pa.array(strings(cells) if role in _STRINGS else cells, _CELLS[role])
             table = table.append_column(f"__{role}__", column)
         groups = _names(table) if len(table) else []
         buckets = np.array([crc32(repr(name).encode()) % self.buckets for name in groups], int)
@@ -86,7 +90,7 @@ class Bucket:
         rows, too_long = self._members()
         if not len(rows):
             return rows, {}
-        ids, texts = labels(rows.carried["id"]), rows["text"]
+        ids, texts = labels(rows.carried["id"]), list(map(_member, rows["text"], rows["turns"]))
         members: dict[str | None, list[int]] = defaultdict(list)
         for row, name in enumerate(_names(rows.carried)):
             members[name].append(row)
@@ -135,6 +139,24 @@ class Bucket:
                 yield Rows(carried, cells)
 
 
+class _WithChats(Joined):
+    """A slice that is a whole chat keeps its turns, so that its words stay with their speakers."""
+
+    turns: dict[tuple[int, int], Any]
+
+    def __getitem__(self, key: Any) -> Any:
+        span = (key.start, key.stop) if isinstance(key, slice) else (0, 0)
+        return _member(super().__getitem__(key), self.turns.get(span))
+
+
+def _member(text: str | None, turns: Any) -> str | None:
+    if not (text and turns):
+        return text
+    chat = Transcript(text)
+    chat.turns = turns
+    return chat
+
+
 def _names(table: pa.Table) -> list[str | None]:
     return list(map(_name, labels(table[GROUP])))
 
@@ -158,7 +180,13 @@ def _join(texts: list[str | None]) -> tuple[str, list[tuple[int, int]]]:
         start = end + len(SEPARATOR) * bool(end and text)
         end = start + len(text or "")
         spans.append((start, end))
-    return Joined(SEPARATOR.join(filter(None, texts)), spans), spans
+    joined = SEPARATOR.join(filter(None, texts))
+    pairs = zip(spans, texts, strict=True)
+    if turns := {span: text.turns for span, text in pairs if isinstance(text, Transcript)}:
+        chats = _WithChats(joined, spans)
+        chats.turns = turns
+        return chats, spans
+    return Joined(joined, spans), spans
 
 
 def _carried(

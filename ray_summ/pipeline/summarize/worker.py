@@ -17,6 +17,7 @@ from ray_summ.pipeline.summarize.parts import GIVEN, PartData, PartInfo
 from ray_summ.pipeline.summarize.shards import OversizedError, Shard, key_of
 from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.inputs import labels
+from ray_summ.storage.inputs.pdf import process as pdfium
 from ray_summ.storage.output.cache import NO_FINGERPRINT, CacheIndex, CacheReader, fingerprint
 from ray_summ.summary import Summary
 from ray_summ.text.markup import plain_text
@@ -71,7 +72,15 @@ class Worker:
             fingerprints[row] = NO_FINGERPRINT
         ids = labels(rows.carried["id"])
         texts = strings(rows["text"]) if "text" in rows.cells else None
-        stats = RowStats.of(ids, summaries, texts, rows["reference"], scores=scores, reused=reused)
+        stats = RowStats.of(
+            ids,
+            summaries,
+            texts,
+            rows["reference"],
+            scores=scores,
+            reused=reused,
+            text_format=self.spec.text_format,
+        )
         table = self._table(rows, summaries, scores)
         stats = parts.with_members(stats, table)
         part = PartData(table, rows.sources, fingerprints, packed, stats)
@@ -118,12 +127,7 @@ class Worker:
         self.started += _clocks() - before
         texts = _pick(rows["text"], wanted)
         queries = _pick(rows["query"], wanted) if "query" in rows.cells else None
-        return [
-            summarizer.failure(text.error) if isinstance(text, Unusable) else summary
-            for text, summary in zip(
-                texts, summarize_batch(summarizer, texts, queries), strict=True
-            )
-        ]
+        return summarize_batch(summarizer, texts, queries)
 
     def _table(self, rows: Rows, summaries: list[Summary], scores: Floats) -> pa.Table:
         written = summary_columns(summaries)
@@ -149,4 +153,4 @@ def _pick(cells: Any, rows: Sequence[int]) -> list[Any]:
 
 
 def _clocks() -> Floats:
-    return np.array([time.perf_counter(), time.process_time()])
+    return np.array([time.perf_counter(), time.process_time() + pdfium.cpu_seconds()])

@@ -63,3 +63,11 @@ def test_evaluate_gives_the_cause_and_compare_goes_on(site):
     run(EvaluateJob(input=site.input.uri, output=site.output.uri))
     assert failed(site.table(site.manifest_names())) == [(None, ERROR)]
     assert "lead" in compare(Comparison(input=site.input.uri, method=["lead"]))
+
+
+def test_an_object_fails_in_its_row_though_it_is_the_only_new_one(site):
+    write(site, records := rows(range(9)), b"")
+    site.run()
+    write(site, records, json_lines([{"id": 9, "text": {"body": "Rain."}}]))
+    assert site.counts() == (1, 9)
+    assert failed(site.table()) == [(9, "the text is a dict, not a string")]

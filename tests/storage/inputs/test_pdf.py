@@ -1,3 +1,4 @@
+import multiprocessing
 import random
 import zlib
 
@@ -5,6 +6,7 @@ import pytest
 
 import ray_summ
 from ray_summ.storage.inputs import CorruptInput
+from ray_summ.storage.inputs.pdf import process
 from tests.pipeline.corpus import Site
 from tests.storage.inputs.test_documents import SAVED, row_of
 
@@ -166,3 +168,21 @@ def test_on_a_nightly_run_a_scan_is_a_failed_row_and_a_cut_off_pdf_keeps_its_row
     site.input.write("groff.pdf", (SAVED / "groff.pdf").read_bytes()[:9000])
     assert site.run(**options)["failed_files"]["rows_kept"] == 1
     assert site.table().sort_by("id").to_pylist() == before
+
+
+def test_a_process_that_is_forked_while_a_pdf_is_read_can_read_its_own(tmp_path):
+    fork = multiprocessing.get_context("fork").Process(
+        target=paragraphs, args=(tmp_path, at(72, "It is dear."))
+    )
+    with process._one_at_a_time:
+        fork.start()
+    fork.join(60)
+    fork.kill()
+    assert fork.exitcode == 0
+
+
+def test_the_reported_cpu_time_has_that_of_the_child(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.process_time", float)
+    site = Site(tmp_path)
+    site.input.write("a.pdf", pdf(at(72, "It is dear.")))
+    assert site.run()["throughput"]["core_seconds"] > 0

@@ -19,6 +19,16 @@ from typing import Any
 _SCRIPT = Path(__file__).with_name("words.py")
 _ENDED = "it needs too much time or memory, as a decompression bomb does, or it crashed PDFium"
 _one_at_a_time = threading.Lock()
+_cpu_seconds = 0.0
+
+
+def _unlock() -> None:
+    """A fork copies a lock that is held, but not the thread that would release it."""
+    global _one_at_a_time
+    _one_at_a_time = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_unlock)
 
 
 class EncryptedError(Exception):
@@ -46,13 +56,22 @@ def pages(data: bytes) -> Iterator[Any]:
         raise EncryptedError if last == "encrypted" else BrokenError(last)
 
 
+def cpu_seconds() -> float:
+    """Those that PDFium has used so far, which this process's own clock leaves out."""
+    return _cpu_seconds
+
+
 def _replies(child: subprocess.Popen[bytes], data: bytes) -> Generator[Any, None, str]:
+    global _cpu_seconds
     assert child.stdin and child.stdout
     pickle.dump(data, child.stdin)
     child.stdin.flush()
-    while not isinstance(reply := pickle.load(child.stdout), str):
+    while True:
+        reply, seconds = pickle.load(child.stdout)
+        _cpu_seconds += seconds
+        if isinstance(reply, str):
+            return reply
         yield reply
-    return reply
 
 
 @cache

@@ -10,6 +10,7 @@ import re
 import resource
 import signal
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -158,14 +159,17 @@ def _replies(data: bytes) -> Iterator[Any]:
 
 
 def _serve() -> None:
+    """Each reply goes with the CPU seconds that it took."""
     for limit, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, _MAX_BYTES)):
         with suppress(ValueError, OSError):  # It is lower already, or this is macOS.
             resource.setrlimit(limit, (most, most))
+    used = 0.0
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         # The timer counts CPU time alone, and its signal ends the process.
         signal.setitimer(signal.ITIMER_PROF, _PAGE_SECONDS)
         for reply in _replies(pickle.load(sys.stdin.buffer)):
-            sys.stdout.buffer.write(pickle.dumps(reply))
+            before, used = used, time.process_time()
+            sys.stdout.buffer.write(pickle.dumps((reply, used - before)))
             sys.stdout.buffer.flush()
             signal.setitimer(signal.ITIMER_PROF, _PAGE_SECONDS)
 
