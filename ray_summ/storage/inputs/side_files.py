@@ -20,7 +20,10 @@ _OF_A_DATASET = re.compile(r"dataset_(info|dict)\.json|state\.json|cache-[0-9a-f
 def without_side_files(files: list[InputFile]) -> list[InputFile]:
     files = [file for file in files if not file.uri.endswith(_APPLE_INDEX)]
     files = _without_dataset_files(_without_page_folders(files))
-    if any(not file.is_document and not _NOTES.search(file.name) for file in files):
+    tables = [file for file in files if not (file.is_document or _NOTES.search(file.name))]
+    if any(table.size for table in tables):  # _index.md is a document only among documents.
+        files = [f for f in files if not (f.is_document and f.name.rpartition("/")[2][0] == "_")]
+    if tables:
         return [file for file in files if not _NOTES.search(file.name)]
     return [file for file in files if file.is_document] or files
 

@@ -18,6 +18,7 @@ def test_a_folder_is_its_data_files_without_the_litter(any_uri):
     data = ["A.CSV", "_day=1/part.snappy.parquet", "b/000000_0", "b/c.jsonl.gz"]
     fill(any_uri, *data, "_SUCCESS", "_temporary/0/x.csv", ".git/x.csv", "b/.c.crc", "README.md")
     fill(any_uri, "LICENSE", "Thumbs.db", "~$A.CSV", "b_$folder$", "__MACOSX/x.csv")
+    fill(any_uri, "_profile.html", "b/_notes.md")
     fill(any_uri, "empty-partition.json", data=b"")
     fill(any_uri + "-old", "x.csv")
     assert listed(any_uri) == listed(any_uri + "/") == data
