@@ -118,7 +118,12 @@ def _is_rare(marked: Bools, bounds: Ints) -> Bools:
 def fragments(documents: Documents, layout: Layout) -> Bools:
     """The sentences that are broken, or say something else, without what stands before them."""
     unbalanced = _count(documents, {"("}) != _count(documents, {")"})
-    return unbalanced | _start_mid_sentence(documents) | find_unasserted(documents, layout)
+    return (
+        unbalanced
+        | documents.borrowed
+        | _start_mid_sentence(documents)
+        | find_unasserted(documents, layout)
+    )
 
 
 def _count(documents: Documents, forms: Iterable[str]) -> Ints:

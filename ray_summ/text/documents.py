@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ray_summ.arrays import Bools, Ints, bounds_of, ranges, sums
+from ray_summ.arrays import Bools, Ints, bounds_of, owners, ranges, sums
 from ray_summ.text.budget import word_starts
 from ray_summ.text.characters import code_points
 from ray_summ.text.markup import Kind, Prose
@@ -70,12 +70,19 @@ class Documents(Tokens, Sentences):
         return self.sentence_words + self.speaker_words * inherited
 
     @cached_property
+    def borrowed(self) -> Bools:
+        """(sentences,) past the opening mark of a quoted block: it would pass for the author's."""
+        quoted, bounds = self.block_kinds == Kind.QUOTATION, self.text_sentences
+        has_own_words = (sums(~quoted, bounds) > 0)[owners(bounds)]
+        return quoted & has_own_words & (self.gaps[self.sentence_tokens[:-1]] < NEW_PARAGRAPH)
+
+    @cached_property
     def shows_code(self) -> Bools:
         """(sentences,) whether it has marks that only code and markup use, as in "f({a: 1})"."""
         symbols = np.flatnonzero(self.among({"{", "|", "\\", "<", "*", "]", "/", "!"}))
         marks, following = self.characters[symbols], self.characters.take(symbols + 1, mode="clip")
         touch = np.append(self.gaps, NEW_PARAGRAPH)[symbols + 1] == TOUCHING
-        pairs = [ord(first) << 32 | ord(second) for first, second in _CODE_PAIRS]
+        pairs = [ord(pair[0]) << 32 | ord(pair[1]) for pair in _CODE_PAIRS]
         paired = np.isin(marks.astype(np.int64) << 32 | following, pairs)
         tag = (marks == ord("<")) & self.words().take(symbols + 1, mode="clip")
         found = symbols[np.isin(marks, code_points("{|\\")) | (touch & (paired | tag))]

@@ -25,7 +25,7 @@ def lead_sentences(documents: Documents, row: int, budget: Budget) -> list[int]:
         # The next sentence of a turn does not pay for the speaker's label again.
         goes_on = chosen and chosen[-1] == sentence - 1
         words = (documents.sentence_words if goes_on else documents.line_words)[sentence]
-        if budget.fits(words):
+        if budget.fits(words) and (chosen or not documents.borrowed[sentence]):
             chosen.append(sentence)
             budget = budget.after(words)
         elif chosen:

@@ -97,7 +97,7 @@ class SentenceRanker(Summarizer[S]):
         standalone &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
         too_few = sums(words * (standalone & budget.fits(words)), bounds) < budget.max_words / 4
         short_enough = budget.scaled(self.longest_candidate).fits(words)
-        return (standalone | too_few[owners(bounds)]) & short_enough
+        return (standalone | too_few[owners(bounds)]) & short_enough & ~documents.borrowed
 
 
 def whole_lines(documents: Documents, sentences: Iterable[int]) -> list[Line]:

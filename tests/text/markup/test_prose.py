@@ -67,3 +67,10 @@ def test_markup_gives_the_summary_of_its_text_with_spans_in_the_markup(method, m
         " ".join(page[start:end] for start, end in marked.source_spans).split()
         == plain.text.split()
     )
+
+
+@pytest.mark.parametrize("method", ["lead", "lexrank", "mmr", "bottom-up"])
+def test_a_quoted_sentence_never_passes_for_the_authors(method):
+    quoted = "It all began on a wet day in the month of May. The firm is a fraud and a thief."
+    page = f"<blockquote>{quoted}</blockquote><p>I cannot agree with a word of that at all.</p>"
+    assert "fraud" not in ray_summ.load(method, max_words=8).summarize([page])[0].text
