@@ -81,20 +81,21 @@ def speeds(rows: int, works: list[Callable[[], object]], rounds: int) -> list[fl
 
 def web_pages(data: Path, split: str, rounds: int) -> list[results.Table]:
     table = ds.dataset(data / "web_pages").to_table()
-    pages, articles = (table[name].to_pylist()[PAGE_ROWS[split]] for name in ("text", "article"))
+    every_page, every_article = table["text"].to_pylist(), table["article"].to_pylist()
+    pages, articles = every_page[PAGE_ROWS[split]], every_article[PAGE_ROWS[split]]
     title = f"`web_pages`, {len(pages)} {split} rows"
     found = [
         [f"`{name}`", share(list(map(lies_in, summaries(pages, text_format=name), articles)))]
         for name in FORMATS
     ]
     steps = {f"`{name}`": ray_summ.load(name).summarize for name in METHODS}
-    timings = []
+    timings, timed_title = [], f"`web_pages`, all {len(table)} rows, pages/s/core"
     for name, step in (steps | {"reading alone": read_all}).items():
-        works = [partial(step, pages), partial(step, articles)]
-        timings.append([name, *map(figure, speeds(len(pages), works, rounds))])
+        works = [partial(step, every_page), partial(step, every_article)]
+        timings.append([name, *map(figure, speeds(len(table), works, rounds))])
     return [
         results.Table([f"{title}, by `text_format`", "summaries that lie in the article"], found),
-        results.Table([f"{title}, pages/s/core", "raw HTML", "the clean article"], timings),
+        results.Table([timed_title, "raw HTML", "the clean article"], timings),
     ]
 
 

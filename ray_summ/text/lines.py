@@ -56,8 +56,20 @@ class Lines:
         wrapped = full | (self._lower[at] & cased) | (tokens.among(_LINKS)[at - 1] & ~speaker)
         marked = np.append(tokens.among(_MARKERS), False)[at]
         wrapped |= self._reach_margin(begins[self._bounds], small[at]) & ~speaker & ~marked
-        begins[at[~wrapped]] = True
+        begins[at[~wrapped | self._numbered_clauses()]] = True
         return begins
+
+    def _numbered_clauses(self) -> Bools:
+        """For each line but the first: it opens as "2.1 The" does, and so does a neighbour."""
+        tokens, starts = self._tokens, self._bounds[:-1]
+        numbered = (tokens.kinds[starts] == DIGIT) & (np.diff(self._bounds) > 2)
+        for line in np.flatnonzero(numbered).tolist():
+            (form,) = tokens.forms_between(starts[line], starts[line] + 1)
+            numbered[line] = (
+                "." in form and tokens.capital[starts[line] + 1 : starts[line] + 3].any()
+            )
+        pairs = numbered[1:] & numbered[:-1] & ~np.isin(starts[1:], tokens.text_tokens)
+        return np.append(pairs | np.append(pairs, False)[1:], False)
 
     def _reach_margin(self, opens_paragraph: Bools, next_is_small: Bools) -> Bools:
         """The long lines of each paragraph in which a long line breaks before a lower-case word."""

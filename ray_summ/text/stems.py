@@ -1,6 +1,7 @@
 """Stems and index terms in any language. A word's script decides which stemmer it gets."""
 
 from functools import cache, lru_cache
+from itertools import count, filterfalse
 
 import numpy as np
 import Stemmer
@@ -44,8 +45,11 @@ def _stemmer(script: str) -> Stemmer.Stemmer:
 
 def stem_ids(tokens: Tokens, numbers: dict[str, int]) -> Ints:
     """The number of each token's stem. Stems that `numbers` lacks are added to it."""
-    by_form = [numbers.setdefault(root, len(numbers)) for root in stem(tokens.forms)]
-    return np.array(by_form, np.int64)[tokens.ids]
+    roots = stem(tokens.forms)
+    numbers.update(
+        zip(filterfalse(numbers.__contains__, dict.fromkeys(roots)), count(len(numbers)))
+    )
+    return np.fromiter(map(numbers.__getitem__, roots), np.int64, len(roots))[tokens.ids]
 
 
 def term_ids(tokens: Tokens, stems: Ints) -> Ints:

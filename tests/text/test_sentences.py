@@ -120,7 +120,9 @@ def test_a_dotted_name_in_code_is_one_word():
     assert sentences(" ".join(expected)) == expected
 
 
-@pytest.mark.parametrize("numbers", ["1. 2. 3.", "1) 2) 3)", "(a) (b) (c)", "i. ii. iii.", "• • •"])
+@pytest.mark.parametrize(
+    "numbers", ["1. 2. 3.", "1) 2) 3)", "(a) (b) (c)", "i. ii. iii.", "2.1 2.2 2.10", "• • •"]
+)
 def test_each_item_of_a_list_is_a_sentence_however_long(numbers):
     item = "the contractor drains the tank and dries it before the first frost"
     lines = [f"{number} {item.capitalize()}" for number in numbers.split()]

@@ -14,6 +14,7 @@ from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 from ray_summ.text.duplicates import distinct
+from ray_summ.text.markup import Kind
 from ray_summ.text.stop_words import BACK_REFERENCES
 
 Line = Sequence[Span]
@@ -93,6 +94,7 @@ class SentenceRanker(Summarizer[S]):
         anaphoric = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
         anaphoric &= (places(bounds) > 0) & (vectors.matches == 0)
         standalone = ~documents.quoted & ~documents.broken & ~documents.shows_code & ~anaphoric
+        standalone &= documents.block_kinds != Kind.HEADING
         standalone &= np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS
         standalone &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
         too_few = sums(words * (standalone & budget.fits(words)), bounds) < budget.max_words / 4

@@ -36,8 +36,9 @@ _DOUBTFUL = re.compile(
     r"""(?:(?<=[.!?。])|(?<=[.!?]["”\r ])))*"""
     rf"((?:[ \t]*+{_C_COMMENT}|(?:\A|(?<=:\n)|(?<=:\r\n))[ \t]*+{_DOCSTRING})?[^\n]*+)"
 )
-_MARKED_LINE = re.compile(r"^(?:import |[^\n=(){}\[/>]*+[=(){}\[/>]).*", re.MULTILINE)
+_MARKED_LINE = re.compile(r"^(?:import |[^\n=(){}\[/>`|]*+[=(){}\[/>`|]).*", re.MULTILINE)
 _COMMENT_MARK = re.compile(r"\s*(?://|/\*|-->)")
+_CODE_MARK = re.compile(r"`|=>|\]\(|\|\||\w\(\"|\w = \w+\.\w")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
 _QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?:(?<= )\D?|^(?=\S+ ))\d{1,3}(?:,\d{3})+')
@@ -154,7 +155,9 @@ def _stretches(text: str) -> Iterator[_Stretch]:
 def _stray_lines(text: str) -> Iterator[_Stretch]:
     """In a document that has code, a line of it needs no company."""
     for found in _MARKED_LINE.finditer(text):
-        look = Look.LIKELY if _COMMENT_MARK.match(found[0]) else look_of(found[0])
+        look = look_of(found[0])
+        if _COMMENT_MARK.match(found[0]) or (look and _CODE_MARK.search(found[0])):
+            look = max(look, Look.LIKELY)
         if look >= Look.LIKELY and not _inside_sentence(text, *found.span(), [look]):
             yield _Stretch(*found.span(), Kind.CODE)
 

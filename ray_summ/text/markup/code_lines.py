@@ -86,6 +86,7 @@ _FORMS = {
         f"(?:{'|'.join(_SQL)}){_NO_SENTENCE}",
         # Encoded data, hashes and rows of numbers.
         r"(?=[\w+/-]{24,}+={0,2}$)(?:.*(?:=|\d[A-Za-z]+\d)|(?>.*?[a-z][A-Z]){8})",
+        r"[A-Z]{50,}+$",
         r"(?:[\w-]+[:=] ?)?[\da-fA-F]{32,}+(?: +\S+)?$|data:\w+/\S+$",
         rf"[\w-]+: {_DATE}T{_TIME}Z$",
         r"(?i:(?=.{0,60}(?:\d[a-fx]|[a-f]\d))"

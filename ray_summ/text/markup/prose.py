@@ -1,7 +1,7 @@
 """The plain text that a method reads, laid out from a document's blocks."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ray_summ.text.markup.blocks import Block, Kind
@@ -65,7 +65,9 @@ def _is_marked(quotation: str) -> bool:
     return bool(marked and 2 * marked.end() > len(quotation))
 
 
-def _stripped(runs: Iterable[Run]) -> list[Run]:
+def _stripped(runs: Sequence[Run]) -> Sequence[Run]:
+    if runs and runs[0].text[:1].strip() and runs[-1].text[-1:].strip():
+        return runs
     traced = Traced(runs)
     start, end = len(traced.text) - len(traced.text.lstrip()), len(traced.text.rstrip())
     return traced.runs if end - start == len(traced.text) else list(traced.between(start, end))

@@ -307,3 +307,8 @@ def test_every_run_holds_its_text():
         assert prose(source) == prose(f"{TOP}\n{body}")
         for text, start, end in read_prose(source).traced.runs:
             assert start == end or quopri.decodestring(source[start:end]).decode() == text
+
+
+def test_a_header_that_decodes_to_half_a_character_costs_nothing():
+    headers = "From: a@example.com\nSubject: =?utf-7?q?+2AA-?=\nContent-Type: text/plain"
+    assert prose(f"{headers}\n\nPaid today.") == "Paid today."

@@ -74,3 +74,11 @@ def test_a_quoted_sentence_never_passes_for_the_authors(method):
     quoted = "It all began on a wet day in the month of May. The firm is a fraud and a thief."
     page = f"<blockquote>{quoted}</blockquote><p>I cannot agree with a word of that at all.</p>"
     assert "fraud" not in ray_summ.load(method, max_words=8).summarize([page])[0].text
+
+
+def test_a_heading_gives_way_to_sentences():
+    body = (
+        "The town closed its pool after the tank leaked. " * 2 + "The pool tank leak costs money."
+    )
+    page = f"<h2>Town pool tank leak</h2><p>{body}</p>"
+    assert "Town pool" not in ray_summ.load("lexrank", max_words=14).summarize([page])[0].text

@@ -123,6 +123,7 @@ class Layout:
                     self._add_text(Piece(text, last, last is not element, linked), box)
                 elif self._open:
                     self._open.parts.append(text)
+                continue
             if type(node) is not Element:
                 continue
             last, tag = node, node.tag
@@ -130,7 +131,7 @@ class Layout:
                 continue
             if tag in BLOCK_TAGS:
                 self._open = None
-                if not self._skip(node):
+                if len(node) and not self._skip(node):
                     inner = Box(node, _kind(node, box.kind), len(self.paragraphs))
                     self._walk(node, inner, linked, depth + 1)
                     self._close(inner, box)

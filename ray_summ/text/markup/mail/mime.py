@@ -82,7 +82,8 @@ def decoded_words(value: str) -> str:
     if "=?" in value:
         from email.policy import default
 
-        value = str(default.header_factory("Subject", " ".join(value.split())))
+        with suppress(UnicodeError):  # It decodes to half of a character.
+            value = str(default.header_factory("Subject", " ".join(value.split())))
     return " ".join(value.split())
 
 
