@@ -16,7 +16,7 @@ from ray_summ.text.sentences import Sentences, split
 from ray_summ.text.speakers import find_speakers
 from ray_summ.text.tokens import NEW_PARAGRAPH, TOUCHING, Tokens, tokenize
 
-_CODE_PAIRS = ("**", "](", "][", "![", "/*", "/>", "</")
+_CODE_PAIRS = ("](", "][", "![", "/*", "/>", "</")
 _BY_TOKEN = ("ids", "starts", "ends", "kinds", "characters", "gaps", "capital", "in_quotes")
 _BY_SENTENCE = ("block_kinds", "ends_quoted", "quoted", "passages", "broken")
 
@@ -79,7 +79,7 @@ class Documents(Tokens, Sentences):
     @cached_property
     def shows_code(self) -> Bools:
         """(sentences,) whether it has marks that only code and markup use, as in "f({a: 1})"."""
-        symbols = np.flatnonzero(self.among({"{", "|", "\\", "<", "*", "]", "/", "!"}))
+        symbols = np.flatnonzero(self.among({"{", "|", "\\", "<", "]", "/", "!"}))
         marks, following = self.characters[symbols], self.characters.take(symbols + 1, mode="clip")
         touch = np.append(self.gaps, NEW_PARAGRAPH)[symbols + 1] == TOUCHING
         pairs = [ord(pair[0]) << 32 | ord(pair[1]) for pair in _CODE_PAIRS]

@@ -19,7 +19,7 @@ from ray_summ.text.english import may_be_finite
 from ray_summ.text.language import ENGLISH, language_of, surely_english
 from ray_summ.text.punctuation import CLOSERS
 from ray_summ.text.quotations import QUOTES
-from ray_summ.text.stop_words import STOP_WORDS
+from ray_summ.text.stop_words import ENGLISH_STOP_WORDS, STOP_WORDS
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING, Tokens, words
 
 # In letters: any abbreviation, one that sentencex lacks, and one that is also a common word.
@@ -33,6 +33,7 @@ _EVERYDAY, _COMMONEST, _RARE = 500, 2000, 10_000
 # length says nothing.
 _ORDINAL_STOP = words("bs cs da de et eu fi fo hr hu is lb lv nb nn no pl sk sl sr tr")
 _SYLLABIC = words("vi")
+_OPENERS = ENGLISH_STOP_WORDS | QUOTES
 _JOINING = words("and of for & -")
 _PLURAL = regex.compile(r"[^su]s$")
 _ROMAN = regex.compile(r"(?=..|[vx])l?x{0,3}(?:ix|iv|v?i{0,3})")
@@ -55,7 +56,11 @@ def inner_stops(tokens: Tokens, gaps: Ints) -> Ints:
     at = at[short & (tokens.kinds[at - 1] >= LETTER) & (gaps[at + 1] < NEW_PARAGRAPH)]
     english = surely_english(tokens)
     at = at[~(_between_common_words(tokens, at) & english[tokens.texts_at(at)])]
-    thresholds = np.fromiter(_thresholds(tokens, at, english), float, len(at))
+    # The first stop of "U.S." needs no closer look either.
+    within = (gaps[at + 1] == TOUCHING) & (tokens.ends[at + 1] - tokens.starts[at - 1] == 3)
+    within &= (tokens.kinds[at - 1] == LETTER) & (tokens.kinds[at + 1] == LETTER)
+    thresholds = np.full(len(at), NEVER)
+    thresholds[~within] = list(_thresholds(tokens, at[~within], english))
     scores = np.zeros(len(at))
     if (asked := np.isfinite(thresholds)).any():
         scores[asked] = boundary_scores(tokens, at[asked] + 1)
@@ -68,7 +73,8 @@ def _between_common_words(tokens: Tokens, stops: Ints) -> Bools:
     common = np.zeros(len(tokens.forms), bool)
     forms = np.unique([before, after])
     common[forms] = [_is_common(tokens.forms[form]) for form in forms.tolist()]
-    return common[before] & ~tokens.capital[stops - 1] & common[after]
+    in_citation = tokens.capital[stops - 1] & ~tokens.among(_OPENERS).take(stops + 1, mode="clip")
+    return common[before] & common[after] & ~in_citation
 
 
 @lru_cache(maxsize=1 << 16)

@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import filterfalse, groupby
 from typing import NamedTuple
 
 from ray_summ.text.markup.blocks import Block, Kind, prose_of
@@ -39,6 +39,9 @@ _DOUBTFUL = re.compile(
 _MARKED_LINE = re.compile(r"^(?:import |[^\n=(){}\[/>`|]*+[=(){}\[/>`|]).*", re.MULTILINE)
 _COMMENT_MARK = re.compile(r"\s*(?://|/\*|-->)")
 _CODE_MARK = re.compile(r"`|=>|\]\(|\|\||\w\(\"|\w = \w+\.\w")
+_PLAIN_SENTENCE = re.compile(
+    r"""["“(]?[A-Z][^\t_=\\|{}<>:]{60,}+(?:(?<=[a-z][.!?])|(?<=[a-z][.!?]["”]))"""
+)
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
 _QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?:(?<= )\D?|^(?=\S+ ))\d{1,3}(?:,\d{3})+')
@@ -163,7 +166,8 @@ def _stray_lines(text: str) -> Iterator[_Stretch]:
 
 
 def _may_hold_code(text: str) -> bool:
-    return any(look_of(line) >= Look.LIKELY or _cells(line) for line in _odd_lines(text))
+    doubtful = filterfalse(_PLAIN_SENTENCE.fullmatch, _odd_lines(text))
+    return any(look_of(line) >= Look.LIKELY or _cells(line) for line in doubtful)
 
 
 def _odd_lines(text: str) -> Iterator[str]:
