@@ -21,6 +21,7 @@ import results
 from harness import ROUGE, SPEED, Corpus, figure, mean_scores, timed, use_one_core
 
 import ray_summ
+from ray_summ.system.memory import tune_memory
 from ray_summ.text.markup import UnreadableText, read_prose
 
 PAGE_ROWS = {"validation": slice(0, None, 2), "test": slice(1, None, 2)}
@@ -133,6 +134,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, help="of each timing; the best counts")
     options = parser.parse_args()
     use_one_core()
+    tune_memory()  # The speeds are to be those of a job.
     tables = [
         *web_pages(options.data, options.split, options.rounds),
         leftovers(options.data, options.split),

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ray_summ.arrays import Ints, bounds_of, owners, places
-from ray_summ.nn.layers import RaggedBiLSTM
+from ray_summ.nn.layers import RaggedBiLSTM, take
 
 # Sequences that run side by side: their gates stay in the cache.
 _TOGETHER = 256
@@ -37,8 +37,9 @@ def read_words(
     hidden = weights.shape[2] // 4
     tokens, sizes, opens_group = _schedule(bounds)
     rows = torch.from_numpy(words[tokens] + np.array([[0], [len(embeddings)]]))
-    described = features[torch.from_numpy(tokens)]
-    states = torch.empty(2, len(words), hidden)
+    described = take(features.contiguous(), tokens)
+    places_in_result = torch.from_numpy(2 * tokens + np.array([[0], [1]]))
+    states = torch.empty(2 * len(words), hidden)
     inputs, cells = torch.empty(2, _TOGETHER, weights.shape[1]), torch.empty(2, _TOGETHER, hidden)
     for start, size, first in zip(
         bounds_of(sizes).tolist(), sizes.tolist(), opens_group, strict=False
@@ -51,14 +52,10 @@ def read_words(
         admit, forget, new, show = gates.baddbmm_(own, weights).sigmoid_().chunk(4, 2)
         # tanh(x) = 2 sigmoid(2x) - 1, and torch's sigmoid is three times as fast. `cell` is 2c.
         cell.mul_(forget).addcmul_(admit, new, value=4).sub_(admit, alpha=2)
-        torch.addcmul(-show, cell.sigmoid(), show, value=2, out=states[:, step])
-        own[..., :hidden] = states[:, step]
-    back = np.empty_like(tokens)
-    np.put_along_axis(back, tokens, np.arange(len(words)), 1)
-    left, right = (
-        each.index_select(0, at) for each, at in zip(states, torch.from_numpy(back), strict=True)
-    )
-    return left, right
+        state = torch.addcmul(-show, cell.sigmoid(), show, value=2)
+        own[..., :hidden] = state
+        states.index_copy_(0, places_in_result[:, step].flatten(), state.flatten(0, 1))
+    return states[::2], states[1::2]
 
 
 def _weights(lstm: RaggedBiLSTM, embeddings: Tensor, projection: Tensor) -> tuple[Tensor, Tensor]:

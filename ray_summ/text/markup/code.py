@@ -36,12 +36,13 @@ _DOUBTFUL = re.compile(
     r"""(?:(?<=[.!?。])|(?<=[.!?]["”\r ])))*"""
     rf"((?:[ \t]*+{_C_COMMENT}|(?:\A|(?<=:\n)|(?<=:\r\n))[ \t]*+{_DOCSTRING})?[^\n]*+)"
 )
-_MARKED_LINE = re.compile(r"^(?:import |[^\n=(){}\[/>`|]*+[=(){}\[/>`|]).*", re.MULTILINE)
+_MARKED_LINE = re.compile(r"^(?:import |[^\n=(){}\[/>`|*]*+[=(){}\[/>`|*]).*", re.MULTILINE)
 _COMMENT_MARK = re.compile(r"\s*(?://|/\*|-->)")
-_CODE_MARK = re.compile(r"`|=>|\]\(|\|\||\w\(\"|\w = \w+\.\w")
+_CODE_MARK = re.compile(r"`|=>|([-=*~])\1{3}|\]\(|\|\||\w\(\"|\w = \w+\.\w")
 _PLAIN_SENTENCE = re.compile(
     r"""["“(]?[A-Z][^\t_=\\|{}<>:]{60,}+(?:(?<=[a-z][.!?])|(?<=[a-z][.!?]["”]))"""
 )
+_FINAL_STOP = re.compile(r"[.:!?]\)?\s*$")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _COLUMNS = re.compile(r"\t|   +| ?\| ?|(?<=[!-~])[,;](?! )")
 _QUOTED_OR_AMOUNT = re.compile(r'"[^"]*+"|(?:(?<= )\D?|^(?=\S+ ))\d{1,3}(?:,\d{3})+')
@@ -158,11 +159,23 @@ def _stretches(text: str) -> Iterator[_Stretch]:
 def _stray_lines(text: str) -> Iterator[_Stretch]:
     """In a document that has code, a line of it needs no company."""
     for found in _MARKED_LINE.finditer(text):
+        if _PLAIN_SENTENCE.fullmatch(found[0]):
+            continue
         look = look_of(found[0])
         if _COMMENT_MARK.match(found[0]) or (look and _CODE_MARK.search(found[0])):
             look = max(look, Look.LIKELY)
-        if look >= Look.LIKELY and not _inside_sentence(text, *found.span(), [look]):
+        if look >= Look.LIKELY and not _has_neighbours_in_its_sentence(text, *found.span()):
             yield _Stretch(*found.span(), Kind.CODE)
+
+
+def _has_neighbours_in_its_sentence(text: str, start: int, end: int) -> bool:
+    """Without the line, the rest of a wrapped sentence would say something else."""
+    above, below = _line_above(text, start), text[end + 1 : end + 80].partition("\n")[0]
+    goes_on = below.lstrip()[:1].islower()
+    if _FINAL_STOP.search(text[-8:]):
+        return goes_on or bool(above and not _FINAL_STOP.search(above))
+    is_continued = goes_on and end - start > _WRAP_WIDTH and is_wording(below)
+    return is_continued or _is_wrapped_onto(text, start)
 
 
 def _may_hold_code(text: str) -> bool:
@@ -272,11 +285,24 @@ def _inside_sentence(text: str, start: int, end: int, looks: list[Look]) -> bool
     """A link, a formula or a few names that wrapping has left on lines of their own."""
     if len(looks) > _GAP_LINES or not any(map(str.isalnum, text[start:end])):
         return False
-    *_, above, _ = ["", *text[max(start - _WRAP_WIDTH - 3, 0) : start].split("\n")]
-    runs_on = " " in above and (above.rstrip()[-1:].isalpha() or above.rstrip().endswith(","))
+    runs_on = _runs_on(_line_above(text, start))
     after = text[end + 1 : end + 20].lstrip(" \t")
     goes_on = after[:1].islower() and not after.startswith(("http", "www."))
-    was_wrapped = runs_on and len(above) > _WRAP_WIDTH
+    was_wrapped = _is_wrapped_onto(text, start)
     if max(looks) == Look.LIKELY:
         return was_wrapped or goes_on
     return (runs_on and goes_on and len(looks) == 1) or (was_wrapped and looks == [Look.LONE])
+
+
+def _is_wrapped_onto(text: str, start: int) -> bool:
+    above = _line_above(text, start)
+    return _runs_on(above) and len(above) > _WRAP_WIDTH
+
+
+def _line_above(text: str, start: int) -> str:
+    """Only its end."""
+    return ["", *text[max(start - _WRAP_WIDTH - 3, 0) : start].split("\n")][-2]
+
+
+def _runs_on(line: str) -> bool:
+    return " " in line and (line.rstrip()[-1:].isalpha() or line.rstrip().endswith(","))

@@ -197,10 +197,16 @@ def test_splitting_loses_and_moves_nothing():
 
 
 def test_in_markdown_a_line_of_code_needs_no_company():
-    source = "### Steps\n\nThe **build** fails at once.\n\nretries = load(path)\n\n// then it stops"
-    assert prose(source) == "Steps\n\nThe build fails at once."
+    source = "### Steps\n\nThe **build** fails at once.\n\nretries = load(path)\nnow\n\n"
+    source += "// then it stops\n\nLog ======"
+    assert prose(source) == "Steps\n\nThe build fails at once.\n\nnow"
 
 
 def test_a_list_of_links_has_no_prose():
     with pytest.raises(UnreadableText):
         prose("\n".join(f"https://example.com/files/{n}/picture?size={n}x" for n in range(9)))
+
+
+def test_a_wrapped_sentence_keeps_its_line_of_code():
+    kept = "Never call (see below)\nshutil.rmtree(os.getcwd())."
+    assert prose(f"### Rules\n\n{kept}\n\n```\nx = 1\n```") == f"Rules\n\n{kept}"

@@ -6,10 +6,32 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element
 
+_UNSEEN_TAGS = [
+    "script",
+    "style",
+    "title",
+    "template",
+    "iframe",
+    "noembed",
+    "noframes",
+    "svg",
+    "canvas",
+    "audio",
+    "video",
+    "object",
+    "select",
+    "datalist",
+    "textarea",
+    "rt",
+    "rp",
+    "annotation",
+    "xml",
+    "del",
+    "s",
+    "strike",
+]
 # A span that is hidden only from screen readers shows, but for an icon or a formula's second copy.
 _UNSEEN = """
-    script, style, title, template, iframe, noembed, noframes, svg, canvas, audio, video, object,
-    select, datalist, textarea, rt, rp, annotation, xml, del, s, strike,
     .sr-only, .visually-hidden, .screen-reader-text, [hidden],
     [aria-hidden=true]:is(:not(span), [class*=icon], :has(math) + *),
     [style]:is([style*=line-through i], [style*="display:none" i], [style*="display: none" i],
@@ -54,7 +76,8 @@ def parse(source: str, markup: str | None = None, without: str = "") -> Tree:
         markup = _EMPTY_IN_XHTML.sub(lambda tag: "<wbr".ljust(len(tag[0]) - 1) + ">", markup)
     document = turbohtml.parse(markup, source_locations=True, allow_declarative_shadow_roots=False)
     body = document.find("body") or Element("body")
-    unseen = {*_unseen(body), *_heading_tools(body), *(body.select(without) if without else [])}
+    unseen = {*body.iter_elements(_UNSEEN_TAGS), *_unseen(body), *_heading_tools(body)}
+    unseen.update(body.select(without) if without else [])
     return Tree(source, markup, body, unseen)
 
 
