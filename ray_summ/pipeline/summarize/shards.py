@@ -20,6 +20,8 @@ _SHARDS_WANTED = 48
 _SHARD_SECONDS = (2.0, 60.0)
 """Long enough to hide the cost of a task, and short enough to lose to a dying machine."""
 _MAX_SHARD_BYTES = 16 << 20
+_PAGE_COST = 1 / 16
+"""Of a byte of a web page, beside one of prose. In too small a shard, a model is far slower."""
 SLACK = 3
 """A shard whose size was guessed may hold this many times the target."""
 
@@ -99,8 +101,11 @@ class OversizedError(Exception):
 
 def shard_bytes(files: Sequence[InputFile], seconds_per_byte: float) -> int:
     """A power of two, so that a corpus can grow a good deal before its shards are cut anew."""
+    size = sum(file.text_bytes for file in files)
+    pages = sum(file.text_bytes for file in files if file.format == "html") / max(size, 1)
+    seconds_per_byte *= 1 - pages * (1 - _PAGE_COST)
     least, most = (seconds / seconds_per_byte for seconds in _SHARD_SECONDS)
-    wanted = sum(file.text_bytes for file in files) / _SHARDS_WANTED
+    wanted = size / _SHARDS_WANTED
     return 2 ** int(math.log2(min(max(wanted, least), most, _MAX_SHARD_BYTES)))
 
 

@@ -38,3 +38,11 @@ def test_shards_follow_the_methods_speed_and_stay_bounded():
 
     assert size(10**8, 3000) < size(10**8, 10**6) < size(10**12, 10**6) == size(10**12, 10**9)
     assert size(10**12, 10**9) <= 16 << 20
+
+
+def test_a_shard_of_web_pages_holds_more_bytes_as_few_are_prose():
+    text, pages = (
+        shard_bytes([InputFile(open_store("x"), name, 10**7, "1")], 1e-5)
+        for name in ("a.txt", "a.html")
+    )
+    assert pages == 16 * text
