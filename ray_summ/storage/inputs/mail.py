@@ -130,8 +130,6 @@ def _row(data: bytes | None) -> Row:
         row["text"] = "".join(run.text for run in mime.shown(message)).rstrip()
     except UnreadableText as error:
         row["error"] = str(error)
-    except UnicodeError:
-        row["error"] = "a header cannot be decoded."
     return row
 
 

@@ -122,10 +122,12 @@ def test_an_mbox_that_is_a_bomb_is_refused_before_its_first_message(tmp_path, mo
         next(read_all(tmp_path, NAMES))
 
 
-def test_half_of_a_character_does_not_cost_the_mailbox(tmp_path):
+def test_half_of_a_character_costs_no_row(tmp_path):
     mail = b"From: ann@example.com\nSubject: =?utf-7?q?+2AA-?=\n\nPaid today.\n"
     (tmp_path / "a.mbox").write_bytes(SEPARATOR + mail)
-    assert rows(tmp_path)[0][ROW_ERROR] == "a.mbox@0: a header cannot be decoded."
+    [row] = rows(tmp_path)
+    assert not row.get(ROW_ERROR)
+    assert row["text"].endswith("Paid today.")
 
 
 def test_a_mailbox_that_apple_mail_exported(tmp_path):
