@@ -113,6 +113,8 @@ def _antecedent(
 ) -> Antecedent:
     """`place` counts from the lead, which can refer back only to a heading."""
     tokens, names = sentence.tokens[start:], names[start:]
+    if sentence.stop == len(sentence.tokens):  # The rules look past a word, and count on a stop.
+        tokens, names = [*tokens, "."], [*names, False]
     if not place:
         anaphoric = headed and has_anaphor(tokens, names) and not opens_on_dummy_it(tokens)
         return Antecedent.PREVIOUS if anaphoric else Antecedent.NONE

@@ -1,6 +1,7 @@
 """The shipped model on text that is not news. The texts are model-written."""
 
 import random
+import re
 import textwrap
 
 import pytest
@@ -149,3 +150,20 @@ def test_any_jumble_gets_its_own_words_within_the_limit(max_words):
         assert "".join(copied.lower().split()) == "".join(summary.text.lower().split())
         assert len(summary.text.split()) <= max_words
         assert bool(summary.text) != bool(summary.error)
+
+
+@pytest.mark.parametrize("method", ["bottom-up", "lexrank"])
+@pytest.mark.parametrize("ending", ["was", "said", "called", "he", "they", "the"])
+def test_a_passage_with_no_stop_may_end_on_any_word(method, ending):
+    chance = random.Random(ending)
+    words = re.findall("[a-z]+", " ".join(STORY).lower())
+
+    def paragraph():
+        start = chance.randrange(25)
+        return " ".join([*words[start : start + chance.randrange(35, 50)], ending])
+
+    texts = ["\n\n".join(paragraph() for _ in range(3)) for _ in range(40)]
+    summaries = ray_summ.load(method=method, max_words=50).summarize(texts)
+    for text, summary in zip(texts, summaries, strict=True):
+        assert summary.text
+        assert set(re.findall("[a-z]+", summary.text.lower())) <= set(text.split())
