@@ -1,6 +1,7 @@
 """Passages that stand in for sentences where there is no punctuation, as in speech or in Thai."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,9 +43,11 @@ def cut_passages(tokens: Tokens, bounds: Ints, ends: Bools) -> tuple[Ints, Bools
     begins = np.zeros(bounds[-1] + 1, bool)
     begins[bounds] = True
     likely = begins.copy()
-    for sentence in np.flatnonzero(running).tolist():
-        at = bounds[sentence] + np.flatnonzero(starts[bounds[sentence] : bounds[sentence + 1]])
-        scores = _scores(tokens, at, english[sentence])
+    sentences = owners(bounds)
+    places = np.flatnonzero(starts & running[sentences])
+    all_scores = _scores(tokens, places, english[sentences[places]])
+    for first, last in pairwise(np.unique(np.searchsorted(places, bounds)).tolist()):
+        at, scores = places[first:last], all_scores[first:last]
         cuts = list(_cuts(scores))
         begins[at[cuts]], likely[at[cuts]] = True, scores[cuts] > _CUT
     cut = np.flatnonzero(begins)
@@ -52,14 +55,13 @@ def cut_passages(tokens: Tokens, bounds: Ints, ends: Bools) -> tuple[Ints, Bools
     return cut, whole & running[np.searchsorted(bounds, cut[:-1], "right") - 1], ~whole
 
 
-def _scores(tokens: Tokens, at: Ints, english: bool) -> Floats:
+def _scores(tokens: Tokens, at: Ints, english: Bools) -> Floats:
     """How good a place the start of each word is for a cut."""
     gaps, unspaced = tokens.gaps[at], tokens.kinds[at] == IDEOGRAPH
-    if english:
-        scores = boundary_scores(tokens, at)
-    else:
-        # A space parts clauses in a script that puts none between words, but not beside a number.
-        scores = np.where(unspaced & (tokens.kinds[at - 1] == IDEOGRAPH), 0, _POSSIBLE)
+    # A space parts clauses in a script that puts none between words, but not beside a number.
+    scores = np.where(unspaced & (tokens.kinds[at - 1] == IDEOGRAPH), 0, _POSSIBLE)
+    if english.any():
+        scores[english] = boundary_scores(tokens, at[english])
     scores = scores + _AT_LINE_BREAK * (gaps >= NEW_LINE) + tokens.capital[at]
     return np.where((gaps == TOUCHING) | (tokens.kinds[at] < IDEOGRAPH), _INSIDE_A_RUN, scores)
 

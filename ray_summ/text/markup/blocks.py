@@ -32,6 +32,10 @@ class Kind(IntEnum):
     def is_prose(self) -> bool:
         return self < Kind.CODE
 
+    @property
+    def is_body(self) -> bool:
+        return self.is_prose and self != Kind.HEADING
+
 
 class Block(NamedTuple):
     kind: Kind

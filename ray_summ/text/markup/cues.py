@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from html import unescape
 from typing import NamedTuple
 
+from ray_summ.text.markup.rewriting import part
 from ray_summ.text.markup.runs import Run, Span, Traced, edited
 
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d(?:[.,:]\d{1,3})?"
@@ -74,9 +75,7 @@ def _lines(source: str, start: int, end: int) -> Iterator[Line]:
     for name, first, last in zip(names, starts, ends, strict=True):
         said = _plain(source, first, last)
         for line in _SAID.finditer(said.text):
-            yield Line(
-                Traced(said.between(line.start(), line.start() + len(line[0].rstrip()))), name
-            )
+            yield Line(part(said, line.start(), line.start() + len(line[0].rstrip())), name)
 
 
 def _plain(source: str, start: int, end: int) -> Traced:
@@ -103,6 +102,6 @@ def _new_lines(cue: list[Line], before: list[Line]) -> list[Line]:
         # Live captions grow by a word at a time.
         if text.startswith(old_text + " "):
             grown = cue[count - 1]
-            rest = Traced(grown.text.between(len(old_text) + 1, len(text)))
+            rest = part(grown.text, len(old_text) + 1, len(text))
             return [Line(rest, grown.voice), *cue[count:]]
     return cue

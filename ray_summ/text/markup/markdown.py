@@ -11,6 +11,7 @@ from ray_summ.text.markup import code, html
 from ray_summ.text.markup.blocks import UNCHECKED, Block, Kind, UnreadableText
 from ray_summ.text.markup.code_lines import Look, is_wording, look_of
 from ray_summ.text.markup.markdown_inline import Node, inline_runs
+from ray_summ.text.markup.rewriting import in_source
 from ray_summ.text.markup.runs import Run, Traced, edited
 
 MAX_MARKS = 500_000
@@ -84,7 +85,7 @@ def _body_start(source: str) -> int:
 def _read(part: Traced, kind: Kind, depth: int) -> list[Block]:
     reader = _Reader(part.text, depth)
     reader.read(_parse(part.text), kind)
-    return [Block(kind, part.to_source(runs)) for kind, runs in reader.finished()]
+    return in_source(part, reader.finished())
 
 
 def _parse(text: str) -> list[Node]:
@@ -222,7 +223,7 @@ class _Reader:
 
     def finished(self) -> Iterator[Block]:
         """Fences and tasks are read after all in a document that says nothing else."""
-        said = [block.text for block in self.blocks if _is_body(block)]
+        said = [block.text for block in self.blocks if block.kind.is_body]
         is_mute = not any(map(_has_sentence, said))
         for at, block in enumerate(self.blocks):
             if at in self.fences and is_mute and _has_sentence(block.text):
@@ -256,10 +257,6 @@ def _without(pattern: re.Pattern[str], part: Traced) -> Traced:
         start, end = found.span(found.lastgroup) if found.lastgroup else (found.end(),) * 2
         cuts += [Run("", found.start(), start), Run("", end, found.end())]
     return Traced(part.to_source(edited(part.text, cuts))) if cuts else part
-
-
-def _is_body(block: Block) -> bool:
-    return block.kind.is_prose and block.kind != Kind.HEADING
 
 
 def _has_sentence(text: str) -> bool:

@@ -114,7 +114,7 @@ class _Reader:
         if _ADORNMENT.fullmatch(self._line(at + 1).text):
             self._add([line], Kind.HEADING)
             return at + 2
-        if _FIELD.match(line.text) and not any(_is_body(block) for block in self.blocks[-3:]):
+        if _FIELD.match(line.text) and not any(block.kind.is_body for block in self.blocks[-3:]):
             return self._leave_out(at, self._body_end(at + 1, line.indent), Kind.BOILERPLATE)
         if _FIELD.match(line.text):
             self.lines[at] = _Line(self._hanging(at), line.text[1:], line.start + 1)
@@ -213,10 +213,6 @@ class _Reader:
         part = Traced(runs[:-1])
         marks = _marks(part.text, 0, len(part.text))
         self.blocks.append(Block(kind, part.to_source(edited(part.text, marks))))
-
-
-def _is_body(block: Block) -> bool:
-    return block.kind.is_prose and block.kind != Kind.HEADING
 
 
 def _marks(text: str, first: int, last: int) -> Iterator[Run]:

@@ -7,6 +7,7 @@ with the parser, on first use.
 
 from ray_summ.text.markup.blocks import Block, Kind
 from ray_summ.text.markup.html.detection import has_tags, is_page, matches
+from ray_summ.text.markup.rewriting import in_source
 from ray_summ.text.markup.runs import Run, Traced
 
 __all__ = ["blocks", "fragment_blocks", "has_tags", "matches"]
@@ -18,7 +19,7 @@ def blocks(source: str) -> list[Block]:
     if "&lt;" in source and "<" not in source:  # Feeds and APIs often escape their HTML.
         escaped = Traced(inline.decoded(Run.copy(source, 0, len(source))))
         if has_tags(escaped.text):
-            return [Block(kind, escaped.to_source(runs)) for kind, runs in blocks(escaped.text)]
+            return in_source(escaped, blocks(escaped.text))
     if not is_page(source):
         return _with_some_prose(fragment_blocks(source), source)
     page = tree.parse(source)
