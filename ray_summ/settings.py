@@ -51,6 +51,18 @@ class ReadsTexts(Settings):
 class MethodSettings(ReadsTexts):
     max_words: int = Field(80, ge=1)
     """The most words in a summary. Two Chinese or Japanese characters, or three Thai, are one."""
+    max_sentences: int | None = Field(None, ge=1)
+    """The most sentences in a summary. By default, as many as fit in max_words."""
+
+    @property
+    def word_limit(self) -> int:
+        """The hard limit on a summary's words, also for a method whose max_words may be None."""
+        return self.max_words
+
+    @property
+    def whole_words(self) -> int:
+        """A text of up to so many words is returned whole, if it is within max_sentences too."""
+        return self.word_limit
 
     def unused_with(self, network: Mapping[str, Any]) -> dict[str, str]:
         """As `unused`, for a trained method whose network has these settings."""

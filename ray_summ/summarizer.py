@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from ray_summ.coercion import is_collection, to_python, to_texts
 from ray_summ.errors import UserError
 from ray_summ.settings import MethodSettings, in_brackets
-from ray_summ.summary import Explanation, Summary
+from ray_summ.summary import Explanation, Summary, first_lines, lines_of
 from ray_summ.text import Budget, Documents, count_words, parse
 from ray_summ.text.markup import Prose, UnreadableText, read_prose
 from ray_summ.text.markup.chats import transcript
@@ -60,16 +60,15 @@ class Summarizer(ABC, Generic[S]):
                 documents = parse([readable[row] for row in rows])
                 batch = self.summarize_batch(documents, [asked[row] for row in rows])
                 for row, summary in zip(rows, batch, strict=True):
-                    spans = readable[row].source_spans(summary.source_spans)
-                    summaries[row] = replace(summary, source_spans=spans)
+                    summaries[row] = self._finished(summary, readable[row])
         return [summaries[row] for row in range(len(sources))]
 
     @abstractmethod
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
-        """Summarizes texts that are all longer than `max_words`.
+        """Summarizes texts that are all too long to return whole, in words or in sentences.
 
-        A summary with no text stands for "no sentence fits". A text's summary must not depend on
-        the others in the batch.
+        A summary with no text stands for "no sentence fits". Lines past `max_sentences` are
+        dropped. A text's summary must not depend on the others in the batch.
         """
 
     def explain(self, text: str) -> Explanation | None:
@@ -89,8 +88,8 @@ class Summarizer(ABC, Generic[S]):
 
     def summarize_batch(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         budget, texts = Budget.of(self.settings), documents.texts
-        long = [row for row, fits in enumerate(budget.fits(count_words(documents))) if not fits]
-        summaries = [Summary(text, ((0, len(text)),), self.name) for text in texts]
+        long = [row for row, whole in enumerate(self._whole(documents)) if not whole]
+        summaries = [Summary(text, ((0, len(text)),), self.name, confidence=1.0) for text in texts]
         if not long:
             return summaries
         if len(long) < len(texts):
@@ -100,6 +99,26 @@ class Summarizer(ABC, Generic[S]):
         for row, summary in zip(long, shortened, strict=True):
             summaries[row] = summary if summary.text or summary.error else too_long
         return summaries
+
+    def _whole(self, documents: Documents) -> list[bool]:
+        """Which texts are within both limits. In a summary, each line counts as a sentence."""
+        budget, short = (
+            Budget.of(self.settings),
+            count_words(documents) <= self.settings.whole_words,
+        )
+        return [
+            short[row] and budget.allows(max(len(documents.sentences_of(row)), len(lines_of(text))))
+            for row, text in enumerate(documents.texts)
+        ]
+
+    def _finished(self, summary: Summary, prose: Prose) -> Summary:
+        """Within `max_sentences`, and with spans that point into the text as it was given."""
+        summary = first_lines(summary, prose.text, self.settings.max_sentences)
+        return replace(
+            summary,
+            source_spans=prose.source_spans(summary.source_spans),
+            confidence=None if summary.error else summary.confidence,
+        )
 
     def _batches(self, texts: dict[int, Prose]) -> Iterator[list[int]]:
         """Rows of similar length, so that little is padded."""

@@ -1,8 +1,9 @@
 """What a method returns, and how pieces of the source become its text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ray_summ.text.documents import Span
 
@@ -18,6 +19,11 @@ class Summary:
     method: str
     """The method that wrote it, which is not the one asked for if that could not read the text."""
     error: str | None = None
+    confidence: float | None = None
+    """From 0 to 1, for ranking summaries: it is no probability of being right.
+
+    1 for a text that is returned whole. None with an error, or if the method makes no estimate.
+    """
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,47 @@ def assemble_all(
     sources: Sequence[str], chosen: Sequence[Iterable[Sequence[Span]]], method: str
 ) -> list[Summary]:
     return [assemble(text, lines, method) for text, lines in zip(sources, chosen, strict=True)]
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines that are not blank."""
+    return [line for line in text.splitlines() if line.strip()]
+
+
+def first_lines(summary: Summary, source: str, count: int | None) -> Summary:
+    """The summary without any lines after the first `count`, and without their spans."""
+    if count is None or len(lines := lines_of(summary.text)) <= count:
+        return summary
+    text = "\n".join(lines[:count])
+    spans = _spans_before(summary, source, len(_folded(text)))
+    if spans == summary.source_spans and len(spans) == len(lines):
+        spans = spans[:count]  # Lines in the method's own words, with one span each.
+    return replace(summary, text=text, source_spans=spans)
+
+
+def _spans_before(summary: Summary, source: str, cut: int) -> tuple[Span, ...]:
+    """A span does not say which line it is in, so its characters are looked for in the summary."""
+    written, place, spans = _folded(summary.text), 0, summary.source_spans
+    for index, (start, end) in enumerate(spans):
+        quoted = _folded(source[start:end])
+        found = written.find(quoted, place)
+        if max(found, place) >= cut:
+            return spans[:index]
+        if found >= 0 and (place := found + len(quoted)) > cut:
+            return (*spans[:index], _shortened(source, (start, end), cut - found))
+    return spans
+
+
+def _shortened(source: str, span: Span, length: int) -> Span:
+    start, end = span
+    return start, bisect_left(
+        range(end), length, start, key=lambda to: len(_folded(source[start:to]))
+    )
+
+
+def _folded(text: str) -> str:
+    """Without spacing and case, which a summary may change."""
+    return "".join(text.split()).casefold()
 
 
 def join_spans(source: str, spans: Sequence[Span]) -> str:

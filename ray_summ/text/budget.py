@@ -54,7 +54,10 @@ def _with_unspaced_script(texts: Sequence[str]) -> list[int]:
 
 class LengthSettings(Protocol):
     @property
-    def max_words(self) -> int: ...
+    def word_limit(self) -> int: ...
+
+    @property
+    def max_sentences(self) -> int | None: ...
 
 
 class Budget(NamedTuple):
@@ -66,10 +69,12 @@ class Budget(NamedTuple):
 
     max_words: int
     spent: Counts = 0
+    max_sentences: int | None = None
+    """Only `allows` looks at it: `fits` and the rest count words."""
 
     @classmethod
     def of(cls, settings: LengthSettings) -> "Budget":
-        return cls(settings.max_words)
+        return cls(settings.word_limit, max_sentences=settings.max_sentences)
 
     @property
     def room(self) -> Counts:
@@ -84,13 +89,17 @@ class Budget(NamedTuple):
         """Whether there is room for one more sentence of so many words."""
         return words <= self.room
 
+    def allows(self, sentences: Counts) -> Counts:
+        """Whether a summary may have so many sentences in all."""
+        return sentences <= (self.max_sentences or np.inf)
+
     def after(self, words: Counts) -> "Budget":
         """The budget once a sentence of so many words is in the summary."""
-        return Budget(self.max_words, self.spent + words)
+        return self._replace(spent=self.spent + words)
 
     def scaled(self, factor: float) -> "Budget":
         """A wider limit, for sentences that will be shortened before they go into the summary."""
-        return Budget(int(self.max_words * factor))
+        return Budget(int(self.max_words * factor), max_sentences=self.max_sentences)
 
     def longest_prefix(self, words: Ints | Floats) -> int:
         """How many sentences of these lengths fit together, counting from the first."""
