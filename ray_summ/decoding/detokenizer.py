@@ -57,7 +57,7 @@ class Detokenizer:
 
     def write(self, forms: list[str], cut_off: bool, budget: Budget, method: str) -> Summary:
         """The whole sentences that fit. `cut_off` says that the search ran out of steps."""
-        sentences = self._sentences(self._align(forms), cut_off)
+        sentences = self._sentences(self._align(forms), cut_off)[: budget.max_sentences]
         while sentences:
             lines, spans = zip(*map(self._line, _balanced(sentences)), strict=True)
             fitting = budget.longest_prefix(count_words(lines))

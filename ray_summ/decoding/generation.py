@@ -30,13 +30,13 @@ class Generator(Protocol):
 
 def max_steps(settings: SearchSettings) -> int:
     """Punctuation takes steps too."""
-    return min(settings.max_words * 5 // 4, _MOST_STEPS)
+    return min(settings.word_limit * 5 // 4, _MOST_STEPS)
 
 
 def word_rules(settings: SearchSettings) -> list[Rule]:
     rules: list[Rule] = [
         KnownWordsOnly(except_unknown=settings.show_unknown),
-        MinimumLength(max(1, min(settings.min_tokens, settings.max_words // 2))),
+        MinimumLength(max(1, min(settings.min_tokens, settings.word_limit // 2))),
     ]
     if settings.block_trigrams:
         rules.append(BlockTrigrams())

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from torch import Tensor
 
-from ray_summ.arrays import owners
+from ray_summ.arrays import Ints, owners
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 
@@ -16,14 +16,23 @@ def phrases(
 ) -> list[list[list[Span]]]:
     """For each text, the runs of likely words: one line for each sentence that has any.
 
-    `copied` is each token's logit of being in a copied span.
+    `copied` is each token's logit of being in a copied span. If that makes too many lines, the
+    words come from the sentences in which their probabilities add up to most.
     """
     chances, sentence_of = copied.sigmoid().cpu().numpy(), owners(documents.sentence_tokens)
 
-    def lines(first: int, last: int) -> Iterator[list[Span]]:
+    def likeliest(tokens: Ints) -> Ints:
         # Each token is charged as a word: without its neighbours, it may stand as one.
-        best = first + np.argsort(-chances[first:last], kind="stable")[: budget.room]
-        tokens = np.sort(best[chances[best] >= min(threshold, chances[best[0]])])
+        best = tokens[np.argsort(-chances[tokens], kind="stable")[: budget.room]]
+        return np.sort(best[chances[best] >= min(threshold, chances[best[0]])])
+
+    def lines(first: int, last: int) -> Iterator[list[Span]]:
+        tokens = likeliest(np.arange(first, last))
+        sentences, owner = np.unique(sentence_of[tokens], return_inverse=True)
+        if not budget.allows(len(sentences)):
+            order = np.argsort(-np.bincount(owner, chances[tokens]), kind="stable")
+            inside = np.isin(sentence_of[first:last], sentences[order[: budget.max_sentences]])
+            tokens = likeliest(first + np.flatnonzero(inside))
         for _, line in groupby(tokens, sentence_of.__getitem__):
             kept = np.array(list(line))
             runs = np.split(kept, np.flatnonzero(np.diff(kept) > 1) + 1)

@@ -22,8 +22,11 @@ from ray_summ.text.markup.chats import Transcript
 GROUP = "__group__"
 """The carried column that holds each row's group, until the groups are formed."""
 
+SUMMARY_COLUMNS = ("summary", "source_spans", "method", "error", "confidence")
+"""The columns for the fields of a `Summary`, in the fields' order."""
+
 _BY_DEFAULT = {"id", "text", "reference"}
-_OUTPUT_COLUMNS = {"id", "summary", "method", "source_spans", "error", "members", *METRICS}
+_OUTPUT_COLUMNS = {"id", *SUMMARY_COLUMNS, "members", *METRICS}
 
 Failures = dict[str, str]
 """Why each file could not be read."""

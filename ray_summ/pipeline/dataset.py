@@ -35,7 +35,7 @@ def summarize_dataset(
     gpus_per_actor: float | None = None,
     **settings: Any,
 ) -> Dataset:
-    """The same rows, lazily, with the columns summary, method, source_spans and error added.
+    """The same rows, lazily, with summary, method, source_spans, error and confidence added.
 
     An input column with one of those names gets the prefix "input_". `settings` are the method's.
     """

@@ -78,4 +78,5 @@ def summary_columns(summaries: Sequence[Summary]) -> dict[str, pa.Array]:
             bounds, pa.StructArray.from_arrays([starts, ends], ["start", "end"])
         ),
         "error": pa.array([summary.error for summary in summaries], pa.string()),
+        "confidence": pa.array([summary.confidence for summary in summaries], pa.float32()),
     }

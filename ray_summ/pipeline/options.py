@@ -8,6 +8,9 @@ from ray_summ.errors import UserError
 from ray_summ.methods import DEFAULT_METHOD
 from ray_summ.settings import ReadsTexts
 
+SHARED_SETTINGS = {"text_format", "max_words", "max_sentences"}
+"""The settings of every method, which have options of their own."""
+
 
 class Corpus(ReadsTexts):
     input: str
@@ -44,6 +47,8 @@ class MethodChoices(Corpus):
     """A model folder, local or s3://, or `shipped`.  [default: shipped]"""
     max_words: int | None = Field(None, ge=1)
     """The most words in a summary.  [default: the method's]"""
+    max_sentences: int | None = Field(None, ge=1)
+    """The most sentences in a summary.  [default: as many as fit]"""
     set: tuple[str, ...] = ()
     """A setting of the method, as name=value; `ray-summ methods NAME` lists them. Repeatable."""
     query: str | None = None
@@ -52,8 +57,7 @@ class MethodChoices(Corpus):
     """The column with each row's own query."""
 
     def method_settings(self) -> dict[str, Any]:
-        settings: dict[str, Any] = {"max_words": self.max_words} if self.max_words else {}
-        settings["text_format"] = self.text_format
+        settings = self.model_dump(include=SHARED_SETTINGS, exclude_none=True)
         for choice in self.set:
             name, equals, value = choice.partition("=")
             if not equals:

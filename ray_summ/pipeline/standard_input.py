@@ -4,10 +4,10 @@ import sys
 
 from ray_summ.errors import TooManyFailed, UserError
 from ray_summ.methods import configure
-from ray_summ.pipeline.options import SummarizeJob
+from ray_summ.pipeline.options import SHARED_SETTINGS, SummarizeJob
 from ray_summ.summarizer import MAX_CHARACTERS
 
-_OF_A_TEXT = {"input", "method", "text_format", "model", "max_words", "set", "query"}
+_OF_A_TEXT = {"input", "method", "model", "set", "query", *SHARED_SETTINGS}
 
 
 def summarize_standard_input(job: SummarizeJob) -> str:

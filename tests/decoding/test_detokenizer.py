@@ -23,9 +23,11 @@ def forms(text):
     return tokens.forms_between(0, len(tokens.ids))
 
 
-def write(source, words, cut_off=False, max_words=80):
+def write(source, words, cut_off=False, max_words=80, max_sentences=None):
     writer = Detokenizer(parse(["Another text comes first.", source]), 1)
-    return writer.write(forms(words), cut_off, Budget(max_words), "test")
+    return writer.write(
+        forms(words), cut_off, Budget(max_words, max_sentences=max_sentences), "test"
+    )
 
 
 @pytest.mark.parametrize("source", [NEWS.partition("\n\n")[2], RUSSIAN, CHINESE, TOKENISED])
@@ -123,3 +125,8 @@ def test_any_words_give_a_summary_that_fits_is_balanced_and_has_true_spans(sourc
             part = source[start:end].lower()
             at = text.lower().index(part, at) + len(part)
     assert written > 100
+
+
+def test_a_quotation_that_max_sentences_cuts_short_is_closed():
+    words = "“We will rebuild it. The town needs us,” he said."
+    assert write(NEWS, words, max_sentences=1).text == "“We will rebuild it.”"

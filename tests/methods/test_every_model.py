@@ -108,3 +108,11 @@ def test_keeps_to_max_words_on_long_and_odd_texts(trained):
     assert any(summary.text for summary in summaries)
     for summary in summaries:
         assert summary.error or 0 < len(summary.text.split()) <= 30
+
+
+def test_keeps_to_max_sentences_on_texts_within_max_words(trained):
+    texts = [text for text, *_ in tiny.warnings(8)] + ["Fires. Floods.", "?\n!", "old\nkites"]
+    summarizer = ray_summ.load(trained.method, trained.folder, max_words=80, max_sentences=1)
+    summaries = summarizer.summarize(texts)
+    assert any(summary.text for summary in summaries)
+    assert all(len(summary.text.splitlines()) <= 1 for summary in summaries)

@@ -42,4 +42,4 @@ def _opening_sentences(documents: Documents, row: int, budget: Budget) -> Ints:
         if not widened.fits(words := documents.sentence_words[sentence]):
             break
         widened = widened.after(words)
-    return np.array(sentences)
+    return np.array(sentences[: budget.max_sentences])

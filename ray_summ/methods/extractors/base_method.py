@@ -27,7 +27,7 @@ class Extraction(NeuralSummarizer[S, M]):
         sentences = (documents.text_sentences[:-1, None] + np.arange(longest)) * encoded.real
         words, budget = documents.line_words[sentences], Budget.of(self.settings)
         taken, order = np.zeros_like(encoded.real), np.zeros((count, 0), np.int64)
-        for _ in range(self.settings.sentences):
+        for _ in range(self.settings.sentences)[: budget.max_sentences]:
             new = self._is_new(documents, ngrams, sentences[taken])[sentences]
             allowed = encoded.real & new & budget.fits(words)
             if not len(going := np.flatnonzero(allowed.any(1))):

@@ -75,4 +75,4 @@ N = TypeVar("N", bound=HeadlineModel)
 
 class Headlines(WordByWord[S, N]):
     def rules(self, documents: Documents) -> list[Rule]:
-        return [MaximumLength(self.settings.max_words)]
+        return [MaximumLength(self.settings.word_limit)]

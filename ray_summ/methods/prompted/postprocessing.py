@@ -21,14 +21,15 @@ def to_summaries(
     stops = written.among(STOPS | CLOSERS)
     summaries = []
     for row, (_, finished) in enumerate(generated):
-        lines, spans, left = [], list[Span](), budget
+        lines, spans, left = list[str](), list[Span](), budget
         for sentence in written.sentences_of(row):
             first, last = written.sentence_tokens[sentence : sentence + 2].tolist()
             if last == written.text_tokens[row + 1] and not (finished or stops[last - 1]):
                 break
             line, sources = _align(documents, written, row, first, last)
             line, joined = _SPACED_STOP.subn("", line)
-            if not left.fits(words := written.sentence_words[sentence] - joined):
+            words = written.sentence_words[sentence] - joined
+            if not (left.fits(words) and budget.allows(len(lines) + 1)):
                 break
             left = left.after(words)
             if any(map(str.isalnum, line)):

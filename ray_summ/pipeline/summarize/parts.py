@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ray_summ.arrays import Floats, bounds_of
 from ray_summ.evaluation import METRICS, RowStats
+from ray_summ.pipeline.columns import SUMMARY_COLUMNS
 from ray_summ.pipeline.summarize.shards import key_of
 from ray_summ.pipeline.summarize.spec import JobSpec
 from ray_summ.storage.inputs import labels
@@ -42,17 +43,18 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=in
 
 def pack(reference: bytes, scores: Floats, summary: Summary) -> bytes:
     """A cache entry: the reference's fingerprint, the scores against it, and the summary."""
-    written = _encode([summary.text, summary.source_spans, summary.method, summary.error])
+    # As a plain float: the encoder takes any of NumPy's numbers for an offset, and would round it.
+    confidence = None if summary.confidence is None else float(summary.confidence)
+    written = _encode(
+        [summary.text, summary.source_spans, summary.method, summary.error, confidence]
+    )
     return reference + scores.astype("<f8").tobytes() + written.encode()
 
 
 def unpack(entries: Sequence[bytes]) -> tuple[Floats, list[Summary]]:
     scores = np.frombuffer(b"".join(entry[_SCORES_AT:_SUMMARY_AT] for entry in entries), "<f8")
     written = json.loads(b"[%b]" % b",".join(entry[_SUMMARY_AT:] for entry in entries))
-    summaries = [
-        Summary(text, tuple(map(tuple, spans)), method, error)
-        for text, spans, method, error in written
-    ]
+    summaries = [Summary(text, tuple(map(tuple, spans)), *rest) for text, spans, *rest in written]
     return scores.reshape(-1, *SCORES_SHAPE), summaries
 
 
@@ -179,10 +181,10 @@ def _stats(table: pa.Table, entries: Sequence[bytes]) -> RowStats:
 def _summaries_in(table: pa.Table) -> list[Summary]:
     if "summary" not in table.column_names:
         return [Summary("", (), GIVEN, error) for error in table["error"].to_pylist()]
-    columns = table.select(["summary", "source_spans", "method", "error"]).to_pydict().values()
+    columns = table.select(SUMMARY_COLUMNS).to_pydict().values()
     return [
-        Summary(text, tuple((span["start"], span["end"]) for span in spans), method, error)
-        for text, spans, method, error in zip(*columns, strict=True)
+        Summary(text, tuple((span["start"], span["end"]) for span in spans), *rest)
+        for text, spans, *rest in zip(*columns, strict=True)
     ]
 
 

@@ -24,7 +24,7 @@ from ray_summ.storage.concurrency import concurrently
 from ray_summ.storage.output.row_files import Damaged
 from ray_summ.storage.store import FileChanged, Store, StoreError, Unreadable
 
-VERSION = 2
+VERSION = 3
 FINGERPRINT_BYTES = 16
 NO_FINGERPRINT = bytes(FINGERPRINT_BYTES)
 """Marks a row that is never to be reused."""

@@ -10,7 +10,7 @@ from ray_summ.errors import UserError
 from ray_summ.storage.output.names import MANIFEST, Part
 from ray_summ.storage.store import Store
 
-VERSION = 2
+VERSION = 3
 
 
 def new_id() -> str:
@@ -43,10 +43,13 @@ class PublishedFile(BaseModel):
 
 
 class Manifest(BaseModel):
-    """Format 1 reads as it is: the members that it lacks have defaults."""
+    """Earlier formats read as they are: the members that format 1 lacks have defaults.
+
+    Their rows have no `confidence` of ours, and are never reused or mixed with later ones.
+    """
 
     format: Literal["ray-summ"] = "ray-summ"
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     finished: str
     signature: str
     rows: int

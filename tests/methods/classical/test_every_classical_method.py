@@ -188,3 +188,11 @@ def test_lexrank_and_the_check_for_the_parser_import_nothing_heavy():
         "print({'spacy', 'torch', 'ray', 'highspy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@each([("lead", {}), ("compress", {}), *SCORING])
+def test_keeps_to_max_sentences(method, settings):
+    texts = [ENGLISH, RUSSIAN, CHINESE, "It is. So be it. No.", "a\n\nb\n\nc", "?\n!\n."]
+    summarizer = ray_summ.load(method, max_sentences=2, text_format="plain", **settings)
+    for summary in summarizer.summarize(texts):
+        assert 1 <= len(summary.text.splitlines()) <= 2

@@ -10,8 +10,9 @@ import torch
 
 from ray_summ import UserError, methods
 from ray_summ.arrays import padded
+from ray_summ.decoding.phrases import phrases
 from ray_summ.methods.extractors.neusum import targets
-from ray_summ.text import parse
+from ray_summ.text import Budget, parse
 from ray_summ.training.examples import parse_references
 from ray_summ.training.labels.oracle import greedy_oracle
 from tests import tiny
@@ -126,3 +127,19 @@ def test_bertsum_names_an_encoder_that_it_cannot_load(tmp_path):
     pytest.importorskip("transformers")
     with pytest.raises(UserError, match=tmp_path.name):
         tiny.untrained("bertsum", encoder=str(tmp_path))
+
+
+@pytest.mark.parametrize("method", ["summarunner", "neusum", "tagger"])
+def test_max_sentences_keeps_the_best_and_not_the_first(method):
+    model = tiny.untrained(method)
+    limited, best = (
+        methods.with_model(method, {"max_words": 30, name: 1}, model).summarize(TEXTS)
+        for name in ("max_sentences", "sentences")
+    )
+    assert limited == best
+
+
+def test_under_max_sentences_phrases_come_from_the_likeliest_sentences():
+    documents = parse(["Dams hold. Rivers fall fast. Schools open."])
+    logits = torch.tensor([9.0, -9, -9, 2, 2, 1, -9, 3, -9, -9])
+    assert phrases(documents, logits, 0.25, Budget(4, max_sentences=1)) == [[[(11, 27)]]]

@@ -4,8 +4,9 @@ from ray_summ.text import Budget, parse
 SOURCE = "The US opened the Grand Canal on Monday. Barges now pay a toll. Ann Lee told us why."
 
 
-def written(text, finished=True, max_words=80):
-    return to_summaries(parse([SOURCE]), [(text, finished)], Budget(max_words), "pretrained")[0]
+def written(text, finished=True, max_words=80, max_sentences=None):
+    budget = Budget(max_words, max_sentences=max_sentences)
+    return to_summaries(parse([SOURCE]), [(text, finished)], budget, "pretrained")[0]
 
 
 def test_sentences_get_a_line_a_capital_and_the_case_of_the_phrases_they_copy():
@@ -33,6 +34,7 @@ def test_only_the_first_sentences_that_fit_are_kept():
     assert written(text, max_words=8).text == "Barges now pay.\nThe canal opened on Monday."
     assert written(text, max_words=7).text == "Barges now pay."
     assert written(text, max_words=7).source_spans == ((41, 55),)
+    assert written(text, max_sentences=1) == written(text, max_words=7)
     assert written(text, max_words=2).text == ""
 
 

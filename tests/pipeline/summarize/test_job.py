@@ -228,7 +228,7 @@ def test_a_file_added_to_the_output_is_refused_but_finders_is_left_alone(site):
 
 def test_an_output_in_a_later_format_is_refused(site):
     site.fill(rows(range(3)))
-    site.output.write("manifest.json", b'{"format": "ray-summ", "version": 3}')
+    site.output.write("manifest.json", b'{"format": "ray-summ", "version": 4}')
     with pytest.raises(UserError, match="upgrade"):
         site.run()
 

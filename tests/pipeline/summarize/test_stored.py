@@ -1,5 +1,7 @@
 """An output as release 0.3.0 wrote it, in format 1."""
 
+import hashlib
+import io
 import json
 from pathlib import Path
 
@@ -30,7 +32,8 @@ def test_it_opens_and_reruns(site):
     assert report["row_changes"] == {"added": 2, "changed": 0, "removed": 1}
     assert report["change"]["rows"] == 1
     assert site.pairs() == expected(records)
-    assert json.loads(site.output.read("manifest.json"))["version"] == 2
+    assert site.table()["confidence"].null_count == len(records)
+    assert json.loads(site.output.read("manifest.json"))["version"] == 3
     assert len(site.output.list("_work/")) == len(site.manifest_names()) + 2
 
 
@@ -55,3 +58,29 @@ def test_what_a_killed_commit_left_in_it_is_removed_even_by_a_run_that_is_refuse
     with pytest.raises(TooMuchLoss):
         site.run()
     assert site.pairs() == expected(RECORDS)
+
+
+def test_after_one_whole_run_an_unreadable_files_rows_are_carried_over(site):
+    site.run()
+    upgraded = ray_summ.read(site.output.uri)
+    site.input.write("part-00006.parquet", b"not Parquet")
+    assert site.run()["failed_files"]["rows_kept"] == 6
+    assert ray_summ.read(site.output.uri) == upgraded
+
+
+def test_a_kept_column_named_confidence_is_read_as_it_was_until_a_rerun_renames_it(site):
+    manifest = json.loads(site.output.read("manifest.json"))
+    for file in manifest["files"]:
+        kept = site.table([file["name"]]).append_column("confidence", [["high"] * file["rows"]])
+        pq.write_table(kept, written := io.BytesIO())
+        data = written.getvalue()
+        site.output.delete([file["name"]])
+        digest = hashlib.sha256(data).hexdigest()[:8]
+        file |= {"name": f"{file['name'].rpartition('-')[0]}-{digest}.parquet", "bytes": len(data)}
+        site.output.write(file["name"], data)
+    site.output.write("manifest.json", json.dumps(manifest).encode())
+    assert ray_summ.read(site.output.uri)["confidence"].to_pylist() == ["high"] * 12
+    site.fill([record | {"confidence": "high"} for record in RECORDS], 6)
+    site.run(keep_column=("confidence",))
+    table = ray_summ.read(site.output.uri).to_pydict()
+    assert (table["input_confidence"], table["confidence"]) == (["high"] * 12, [None] * 12)

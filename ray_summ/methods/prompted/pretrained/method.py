@@ -144,8 +144,8 @@ def _window(own: dict[str, Any], tokenizer_limit: int, wanted: int | None) -> in
 
 def _search(own: dict[str, Any], settings: PretrainedSettings) -> Search:
     given = settings.model_dump() | {"length_penalty": settings.length_exponent}
-    values = {"max_length": 2 * settings.max_words + 2} | own
-    values["min_length"] = min(own.get("min_length", 0), settings.max_words)
+    values = {"max_length": 2 * settings.word_limit + 2} | own
+    values["min_length"] = min(own.get("min_length", 0), settings.word_limit)
     values |= {key: value for key, value in given.items() if value is not None}
     positions = own.get("max_decoder_position_embeddings") or own.get("max_position_embeddings")
     values["max_length"] = min(values["max_length"], positions or values["max_length"])
