@@ -1,4 +1,4 @@
-"""ROUGE-1 of the ready methods and of a text's first words, on many kinds of document.
+"""ROUGE-1 of the default method on many kinds of document, and its margin over simple methods.
 
     python benchmarks/kinds.py DATA [NAME...]
 
@@ -17,8 +17,26 @@ import ray_summ
 from ray_summ.arrays import Floats
 from ray_summ.evaluation.scoring import alternatives
 from ray_summ.methods import find_method
+from ray_summ.text import count_words
 
-METHODS = ["lead", "lexrank", "mmr", "ilp", "bottom-up"]
+METHODS = ["lexrank", "mmr", "bottom-up"]
+# The baseline of each margin: the best of the first words, `lexrank` and `mmr` in ray-summ 0.3.0.
+SIMPLE = {
+    "one line": {"bbc": 22.9, "issues": 12.1, "emails": 20.4, "compressions": 62.0},
+    "trained on": {
+        "clinic_talks": 14.2,
+        "cnn": 31.4,
+        "earnings_calls": 13.1,
+        "reviews": 28.4,
+        "design_docs": 29.0,
+        "papers": 37.8,
+        "meetings": 22.8,
+        "stories": 41.6,
+        "judgments": 56.1,
+    },
+    "never trained on": {"chats": 32.5, "support": 25.4, "howto": 27.1},
+    "other languages": {"french": 28.5, "vietnamese": 29.1, "russian": 30.5},
+}
 
 
 class Kind(NamedTuple):
@@ -74,19 +92,33 @@ def rouge1(corpus: Corpus, summaries: list[str]) -> Floats:
     return np.bincount(rows, each.rouge(each.texts)[:, 0]) / np.bincount(rows)
 
 
-def measure(name: str, data: Path) -> list[object]:
+def measure(name: str, data: Path) -> tuple[list[object], float | None]:
+    """A row of the table, and the default method's margin if the kind has a baseline."""
     kind = KINDS[name]
     corpus = kind.read(data)
-    written = {"first words": first_words(corpus.texts, kind.max_words)}
-    if corpus.queries:  # The row without queries has the methods that take none.
-        written.clear()
+    written = {} if corpus.queries else {"first words": first_words(corpus.texts, kind.max_words)}
     for method in METHODS:
         if not corpus.queries or find_method(method).uses_query:
             summarizer = ray_summ.load(method, max_words=kind.max_words)
             written[method] = [s.text for s in summarizer.summarize(corpus.texts, corpus.queries)]
-    scores = {system: f"{rouge1(corpus, own).mean():.1f}" for system, own in written.items()}
-    cells = [scores.get(system, "") for system in ["first words", *METHODS]]
-    return [f"`{name}`", len(corpus.texts), kind.max_words, *cells]
+    scores = {system: rouge1(corpus, own).mean() for system, own in written.items()}
+    cells = [f"{scores[s]:.1f}" if s in scores else "" for s in ["first words", *METHODS]]
+    simple = next((own[name] for own in SIMPLE.values() if name in own), None)
+    margin = simple and scores["bottom-up"] - simple
+    cells.append("" if margin is None else f"{margin:+.1f}")
+    if "bottom-up" in written:
+        words = count_words(written["bottom-up"])
+        cells += [f"{words.mean() / kind.max_words:.0%}", str(np.count_nonzero(words == 0))]
+    return [f"`{name}`", len(corpus.texts), kind.max_words, *cells, "", ""][:10], margin
+
+
+def group_table(margins: dict[str, float | None]) -> results.Table:
+    rows = []
+    for group, kinds in SIMPLE.items():
+        if kinds.keys() <= margins.keys():
+            own = np.array([margins[name] for name in kinds])
+            rows.append([group, f"{own.mean():+.1f}", f"{own.min():+.1f}"])
+    return results.Table(["kinds", "mean margin", "least margin"], rows)
 
 
 def main() -> None:
@@ -96,9 +128,14 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(KINDS):
         parser.error(f"no kind {min(unknown)}. There are: {', '.join(KINDS)}")
-    rows = [measure(name, options.data) for name in options.names or KINDS]
+    measured = {name: measure(name, options.data) for name in options.names or KINDS}
     header = ["ROUGE-1", "rows", "`max_words`", "first words", *(f"`{name}`" for name in METHODS)]
-    results.record(options, "kinds", [results.Table(header, rows)], partial=bool(options.names))
+    header += ["margin", "limit used", "no summary"]
+    tables = [
+        results.Table(header, [row for row, _ in measured.values()]),
+        group_table({name: margin for name, (_, margin) in measured.items()}),
+    ]
+    results.record(options, "kinds", tables, partial=bool(options.names))
 
 
 if __name__ == "__main__":

@@ -41,17 +41,21 @@ class Explanation:
     """(steps, sources)"""
 
 
+class Unfinished(list[Span]):
+    """The spans of a sentence's first words. Its line ends on an ellipsis."""
+
+
 def assemble(source: str, sentences: Iterable[Sequence[Span]], method: str) -> Summary:
     """A summary from sentences, each given as the spans of the source that it keeps, in order.
 
     Consecutive sentences of one speaker's turn share a label, which is written only once.
     """
-    kept, label = [], None
+    kept, lines, label = [], [], None
     for spans in sentences:
         kept.append(spans[1:] if spans[0][0] == label else spans)
+        lines.append(join_spans(source, kept[-1]) + "…" * isinstance(spans, Unfinished))
         label = spans[0][0]
-    text = "\n".join(join_spans(source, spans) for spans in kept)
-    return Summary(text, tuple(span for spans in kept for span in spans), method)
+    return Summary("\n".join(lines), tuple(span for spans in kept for span in spans), method)
 
 
 def assemble_all(

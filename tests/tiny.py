@@ -64,7 +64,7 @@ def write_corpus(folder, splits):
 
 
 def records(examples):
-    return [{"text": text, "reference": references[0]} for text, references, _ in examples]
+    return [{"text": text, "reference": references[0]} for text, references, *_ in examples]
 
 
 def train(folder, method, config, rows=None, start=None, device="cpu"):

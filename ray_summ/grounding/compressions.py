@@ -1,154 +1,164 @@
-"""The compressions of a sentence: the ways to write it, whole or after legal cuts."""
+"""The ways to write a sentence: whole, after some of its cuts, as a title, or unfinished."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Floats, Ints, bounds_of, ranges, sums
-from ray_summ.grounding.anaphora import Antecedent, antecedent_of, has_anaphor, opens_on_dummy_it
-from ray_summ.grounding.token_cuts import Range, Sentence, find_cuts, skip_opener
-from ray_summ.text import Documents, english
-from ray_summ.text.ngrams import Ngrams
-from ray_summ.text.stop_words import ENGLISH_STOP_WORDS
-from ray_summ.text.tokens import TOUCHING
+from ray_summ.arrays import Floats, Ints, bounds_of
+from ray_summ.summary import Unfinished
+from ray_summ.text import Documents
+from ray_summ.text.characters import IDEOGRAPH
+from ray_summ.text.documents import Span
+from ray_summ.text.stop_words import BACK_REFERENCES
 
-_LONGEST_TO_CUT = 150
-# A text with more of its tokens in quotations than this reports what people said.
-_QUOTED_SHARE = 0.05
+if TYPE_CHECKING:
+    from ray_summ.grounding.cuts import Spans
+
+Range = tuple[int, int]
+"""Tokens, numbered through the batch."""
+
+_FEWEST_WORDS = 3
+_TITLE_CHANCE = 0.5
 
 
 class Compression(NamedTuple):
-    """One way to write a sentence."""
+    sentence: int
+    kept: tuple[Range, ...]
+    words: int
+    """As the budget counts them, with the speaker's label."""
+    risk: float = 0.0
+    """Minus the log of the probability that it is grammatical and true."""
+    form: str = "sentence"
+    """Or "title", or "opening"."""
+    cut_short: bool = False
+    """It has lost its end, and with it perhaps what another sentence refers to."""
 
-    text: int
-    slot: int
-    """The sentence's place among its text's candidates."""
-    kept: list[Range]
-    """Tokens, numbered through the batch."""
-    antecedent: Antecedent
-    """Where the sentence that it refers back to lies."""
-    cut_short: bool
-    """It has lost a trailing clause, and with it perhaps what the next sentence refers to."""
+    def line(self, documents: Documents) -> list[Span]:
+        spans = [documents.span(*part) for part in self.kept]
+        if self.form == "title":  # It asserts nothing, so it needs no speaker.
+            return spans
+        line = documents.line(self.sentence, spans)
+        return Unfinished(line) if self.form == "opening" else line
 
 
-class Compressor:
-    """Finds the cuts and antecedents of candidate sentences, each only once and on demand."""
+def whole(documents: Documents, sentence: int) -> Compression:
+    end = int(documents.sentence_tokens[sentence + 1])
+    kept = min(int(documents.statement_starts[sentence]), end - 1), end
+    return Compression(sentence, (kept,), int(documents.line_words[sentence]))
+
+
+def opening(documents: Documents, sentence: int, room: int) -> Iterator[Compression]:
+    """As many of its first words as fit, if any do. The line shows that it is unfinished."""
+    ((start, end),), label = whole(documents, sentence).kept, int(documents.speaker_words[sentence])
+    starts = documents.word_starts[start:end].copy()
+    starts[0] = True
+    words = label + np.cumsum(starts)
+    if len(last := np.flatnonzero((words <= room) & (documents.kinds[start:end] >= IDEOGRAPH))):
+        kept = (start, start + int(last[-1]) + 1)
+        yield Compression(sentence, (kept,), int(words[last[-1]]), 0.0, "opening", True)
+
+
+@cache
+def _subsets(cuts: int) -> Floats:
+    """(2^cuts, cuts) of 0 and 1; the first row is the empty set."""
+    return (np.arange(1 << cuts)[:, None] >> np.arange(cuts) & 1).astype(np.float32)
+
+
+class Compressions:
+    """Every combination of each sentence's cuts, as (sentences, combinations) tables."""
 
     def __init__(
-        self,
-        documents: Documents,
-        ngrams: Ngrams,
-        could_stop: Floats,
-        stops: Ints,
-        leads: Ints,
-        shorten: bool,
+        self, documents: Documents, sentences: Ints, cuts: "Spans", count: int, least: float
     ) -> None:
-        """`could_stop` is each token's probability that its sentence could end after it.
+        """It combines `count` cuts of each sentence, whose probabilities are above `least`."""
+        self._documents, self._sentences = documents, sentences
+        legal = cuts.chances * (cuts.chances > least)
+        self._cuts = cuts = cuts._replace(chances=legal).best(
+            legal**2 * np.abs(cuts.ends - cuts.starts) ** 0.5, count
+        )
+        self._subsets = _subsets(cuts.starts.shape[1])
+        # A word that loses its space, as the first may, still counts.
+        glued = ~documents.word_starts.take(cuts.ends, mode="clip")
+        glued &= cuts.starts == documents.statement_starts[sentences, None]
+        removed = self._inside(documents.word_starts) - glued
+        self.words: Floats = documents.line_words[sentences, None] - removed @ self._subsets.T
+        self.risks: Floats = -np.log(cuts.chances.clip(min=1e-9)) @ self._subsets.T
+        """Infinite where the cuts cannot go together."""
+        left = self.words - documents.speaker_words[sentences, None]
+        invalid = self._clashing() | (left < _FEWEST_WORDS)
+        invalid[:, 0] = False
+        self.risks[invalid] = np.inf
 
-        `stops` is each sentence's closing punctuation, and `leads` each text's lead sentence.
-        """
-        self._documents, self._could_stop, self._stops = documents, could_stop, stops
-        self._leads, self._shorten = leads, shorten
-        self._forms, self._names = np.array(documents.forms, object), _names(documents, ngrams)
-        bounds = documents.text_tokens
-        self._speech = sums(documents.in_quotes, bounds) > _QUOTED_SHARE * np.diff(bounds)
-        self._analysed: dict[int, tuple[Sentence, int, int, Antecedent]] = {}
-        """A sentence, its first token in the batch, where its opener ends, and its antecedent."""
+    def losses(self, worth: Floats) -> Floats:
+        """What each combination removes of a value that each token has."""
+        return self._inside(worth) @ self._subsets.T
 
-    def reachable(self, sentences: Ints, real: Bools) -> Bools:
-        """(B, S) the sentences that need no antecedent, or have one that is reachable too."""
-        chosen, texts = sentences[real], real.nonzero()[0]
-        new = ~np.isin(chosen, list(self._analysed))
-        self._analyse(chosen[new], texts[new])
-        latest: dict[int, int] = {}
-        found = []
-        for text, sentence in zip(texts.tolist(), chosen.tolist(), strict=True):
-            reach = self._analysed[sentence][-1]
-            found.append(not reach or (text in latest and sentence - latest[text] <= reach))
-            if found[-1]:
-                latest[text] = sentence
-        live = real.copy()
-        live[real] = found
-        return live
+    def get(self, row: int, combination: int) -> Compression:
+        sentence = int(self._sentences[row])
+        ((start, end),) = whole(self._documents, sentence).kept
+        starts, ends = self._cuts.starts[row].tolist(), self._cuts.ends[row].tolist()
+        cuts = sorted(
+            cut for n, cut in enumerate(zip(starts, ends, strict=True)) if combination >> n & 1
+        )
+        edges = [start, *(edge for cut in cuts for edge in cut), end]
+        kept = tuple(
+            part for part in zip(edges[::2], edges[1::2], strict=True) if part[0] < part[1]
+        )
+        words, risk = int(self.words[row, combination]), float(self.risks[row, combination])
+        return Compression(
+            sentence, kept, words, risk, cut_short=bool(cuts) and cuts[-1][1] >= end - 1
+        )
 
-    def compressions(self, text: int, slot: int, number: int) -> Iterator[Compression]:
-        sentence, first, start, antecedent = self._analysed[number]
-        for kept, cut in _compressions(sentence, start, self._shorten):
-            in_batch = [(first + a, first + b) for a, b in kept]
-            yield Compression(text, slot, in_batch, antecedent, cut)
+    def _inside(self, values: np.ndarray) -> Floats:
+        totals = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
+        return (totals[self._cuts.ends] - totals[self._cuts.starts]).astype(np.float32)
 
-    def _analyse(self, sentences: Ints, texts: Ints) -> None:
-        documents, leads = self._documents, self._leads[texts]
-        firsts = documents.statement_starts[sentences]
-        headed = leads > documents.text_sentences[texts]
-        rows = np.stack([sentences, firsts, sentences - leads, self._speech[texts], headed], 1)
-        for row, (sentence, names) in zip(rows.tolist(), self._as_lists(sentences), strict=True):
-            number, first, place, speech, under_heading = row
-            start = skip_opener(sentence, near_top=place < 3) if self._shorten else 0
-            antecedent = _antecedent(sentence, names, start, place, speech, under_heading)
-            self._analysed[number] = sentence, first, start, antecedent
-
-    def _as_lists(self, sentences: Ints) -> Iterator[tuple[Sentence, list[bool]]]:
-        """Sentences and their names as Python lists, which the rules read faster than arrays."""
-        documents = self._documents
-        firsts = documents.statement_starts[sentences]
-        sizes = documents.sentence_tokens[sentences + 1] - firsts
-        at = ranges(firsts, sizes)
-        tokens, names = self._forms[documents.ids[at]].tolist(), self._names[at].tolist()
-        quoted, spaced = documents.in_quotes[at].tolist(), (documents.gaps[at] > TOUCHING).tolist()
-        capital, could_stop = documents.capital[at].tolist(), self._could_stop[at].tolist()
-        bounds, stops = bounds_of(sizes).tolist(), (self._stops[sentences] - firsts).tolist()
-        for own, stop in zip(map(slice, bounds, bounds[1:]), stops, strict=True):
-            yield (
-                Sentence(
-                    tokens[own], quoted[own], spaced[own], capital[own], could_stop[own], stop
-                ),
-                names[own],
-            )
+    def _clashing(self) -> np.ndarray:
+        """Cuts overlap, are not legal, or meet so as to leave one mark directly after another."""
+        starts, ends, chances = self._cuts
+        marks = self._documents.kinds < IDEOGRAPH
+        clash = (starts[:, :, None] < ends[:, None]) & (starts[:, None] < ends[:, :, None])
+        clash[:, *np.diag_indices(starts.shape[1])] = chances == 0
+        opens = starts == self._documents.statement_starts[self._sentences, None]
+        before, after = marks[starts - 1] | opens, marks.take(ends, mode="clip")
+        clash |= (ends[:, :, None] == starts[:, None]) & before[:, :, None] & after[:, None]
+        pairs = self._subsets[:, :, None] * self._subsets[:, None]
+        return (
+            clash.reshape(len(clash), -1).astype(np.float32) @ pairs.reshape(len(pairs), -1).T > 0
+        )
 
 
-def _antecedent(
-    sentence: Sentence, names: list[bool], start: int, place: int, speech: bool, headed: bool
-) -> Antecedent:
-    """`place` counts from the lead, which can refer back only to a heading."""
-    tokens, names = sentence.tokens[start:], names[start:]
-    if sentence.stop == len(sentence.tokens):  # The rules look past a word, and count on a stop.
-        tokens, names = [*tokens, "."], [*names, False]
-    if not place:
-        anaphoric = headed and has_anaphor(tokens, names) and not opens_on_dummy_it(tokens)
-        return Antecedent.PREVIOUS if anaphoric else Antecedent.NONE
-    joined = start and sentence.tokens[0] in english.DISCOURSE_MARKERS
-    otherwise = Antecedent.ANY_EARLIER if joined else Antecedent.NONE
-    return antecedent_of(tokens, names, speech) or otherwise
+def nested(documents: Documents, cuts: "Spans", least: float) -> list[list[Range]]:
+    """Each sentence's likely cuts, less those that cross or touch a likelier one at a mark."""
+    marks, found = documents.kinds < IDEOGRAPH, []
+
+    def agree(left: Range, right: Range) -> bool:
+        (start, end), (first, last) = sorted([left, right], key=lambda cut: (cut[0], -cut[1]))
+        if end == first:
+            return not (marks[start - 1] and marks.take(last, mode="clip"))
+        return last <= end or end < first
+
+    for starts, ends, chances in zip(*(part.tolist() for part in cuts), strict=True):
+        own: list[Range] = []
+        for *cut, chance in zip(starts, ends, chances, strict=True):
+            if chance > least and all(agree((cut[0], cut[1]), other) for other in own):
+                own.append((cut[0], cut[1]))
+        found.append(own)
+    return found
 
 
-def _compressions(
-    sentence: Sentence, start: int, shorten: bool
-) -> Iterator[tuple[list[Range], bool]]:
-    """The token ranges that each compression keeps, and whether it lost a trailing clause."""
-    size = len(sentence.tokens)
-    yield [(start, size)], False
-    if not shorten or size > _LONGEST_TO_CUT or sentence.stop == size:
-        return
-    cuts = find_cuts(sentence, start)
-    if cuts.asides:
-        yield _without(cuts.asides, start, size), False
-    for tail in cuts.tails:
-        yield _without([tail], start, size), True
-        if before := [aside for aside in cuts.asides if aside[1] <= tail[0]]:
-            yield _without([*before, tail], start, size), True
+def title_words(documents: Documents, titles: "Spans") -> Floats:
+    """(sentences, proposals) each one's length; infinite for one that is unlikely or refers back."""
+    before = bounds_of(documents.word_starts)
+    words = before[titles.ends] - before[titles.starts + 1] + 1
+    refers_back = documents.among(BACK_REFERENCES)[titles.starts]
+    return np.where((titles.chances > _TITLE_CHANCE) & ~refers_back, words, np.inf)
 
 
-def _without(cuts: list[Range], start: int, end: int) -> list[Range]:
-    starts, ends = [start, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), end]
-    return [(first, last) for first, last in zip(starts, ends, strict=True) if first < last]
-
-
-def _names(documents: Documents, ngrams: Ngrams) -> Bools:
-    """Words that the text capitalises inside a sentence; in lower-cased text, any content word."""
-    inner = documents.capital & (ngrams.previous >= 0)
-    named = documents.capital & (np.bincount(ngrams.unigrams, inner) > 0)[ngrams.unigrams]
-    named[:-1] |= documents.capital[:-1] & inner[1:]
-    common = documents.among((ENGLISH_STOP_WORDS - {"mr", "mrs", "ms"}) | english.CALENDAR)
-    return np.where(documents.cased(), named, ngrams.scored) & ~common
+def title(sentence: int, titles: "Spans", words: Floats, row: int, column: int) -> Compression:
+    start, end, chance = (part[row, column].item() for part in titles)
+    return Compression(
+        sentence, ((start, end),), int(words[row, column]), -np.log(chance), "title", True
+    )

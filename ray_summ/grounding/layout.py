@@ -1,17 +1,15 @@
-"""The shape of a text on the page: its headings, bylines, list items and paragraphs."""
+"""The shape of a text on the page: its headings, lead-ins, list items and paragraphs."""
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, owners, padded, sums
-from ray_summ.text import Documents, english
+from ray_summ.arrays import Ints, owners, sums
+from ray_summ.text import Documents
 from ray_summ.text.characters import DIGIT
 from ray_summ.text.markup import Kind
 from ray_summ.text.punctuation import BULLETS, CLOSERS, STOPS, decorations
 from ray_summ.text.tokens import NEW_LINE, NEW_PARAGRAPH, TOUCHING
 
-_MOST_HEADINGS = 6
-# A byline has no more words than this that lack a capital, as in "transport correspondent in".
-_BYLINE_WORDS = 3
+_LONGEST_HEADING = 14
 
 
 class Layout:
@@ -24,27 +22,27 @@ class Layout:
         """The token of its closing full stop or the like; its end if it has none."""
         asks = documents.among({"?", "？"}).take(self.stops, mode="clip")
         self.questions = asks & (self.stops < ends)
-        self.bylines = _bylines(documents)
+        self.lead_ins = documents.among({":", "："})[ends - 1] & (documents.statement_starts < ends)
         self.opens_line, self.ends_line = gaps[firsts] >= NEW_LINE, gaps[ends] >= NEW_LINE
-        unstated = self.bylines | self.questions | ((self.stops == ends) & ~documents.passages)
-        self.headings = self.opens_line & self.ends_line & unstated
-        self.headings |= documents.block_kinds == Kind.HEADING
 
         bullets = documents.among(BULLETS)[firsts] & (gaps[firsts + 1] > TOUCHING)
-        marked = bullets | documents.among({"("})[firsts] | (documents.kinds[firsts] == DIGIT)
+        numbered = (documents.kinds[firsts] == DIGIT) & documents.among({".", ")"}).take(
+            firsts + 1, mode="clip"
+        )
+        marked = (bullets | numbered) & self.opens_line
         self.listed = marked[np.maximum.accumulate(np.arange(len(firsts)) * self.opens_line)]
         self.listed |= documents.block_kinds == Kind.LIST_ITEM
+
+        self.headings = self.opens_line & self.ends_line & (self.stops == ends)
+        self.headings &= ~documents.passages & ~self.listed & (documents.speaker_words == 0)
+        self.headings &= documents.sentence_words <= _LONGEST_HEADING
+        self.headings |= documents.block_kinds == Kind.HEADING
 
         # A text with no blank line has a paragraph a line.
         bounds, blank = documents.text_sentences, gaps[firsts] == NEW_PARAGRAPH
         opens = np.where((sums(blank, bounds) > 1)[owners(bounds)], blank, self.opens_line)
         self.paragraphs = np.append(np.flatnonzero(opens), len(firsts))
         """(paragraphs + 1,) bounds."""
-
-        index, real = padded(bounds)
-        body = (~self.headings[index] & real)[:, : _MOST_HEADINGS + 1]
-        self.leads = bounds[:-1] + body.argmax(1)
-        """(texts,) the first sentence, or that under the headline, byline and date."""
 
 
 def _stops(documents: Documents) -> Ints:
@@ -54,13 +52,3 @@ def _stops(documents: Documents) -> Ints:
         ends - 1
     ]
     return np.where(documents.among(STOPS)[last] & (last > firsts), last, ends)
-
-
-def _bylines(documents: Documents) -> Bools:
-    firsts, ends = documents.sentence_tokens[:-1], documents.sentence_tokens[1:]
-    named = documents.among({"by"})[firsts] & documents.capital.take(firsts + 1, mode="clip")
-    bylines = named & (sums(documents.small(), documents.sentence_tokens) <= _BYLINE_WORDS)
-    for sentence in np.flatnonzero(bylines):
-        line = documents.forms_between(firsts[sentence], ends[sentence])
-        bylines[sentence] = not any(map(english.may_be_finite, line))
-    return bylines

@@ -51,7 +51,11 @@ class MethodConfig:
         if not self.entry.network:
             folder = [self.folder] if self.folder else []
             return _summarizer(self.method, self.entry, self.settings, *folder)
-        fallback = load(_FOR_OTHER_LANGUAGES, max_words=self.settings.max_words)
+        limits = {
+            "max_words": self.settings.whole_words,
+            "max_sentences": self.settings.max_sentences,
+        }
+        fallback = configure(_FOR_OTHER_LANGUAGES, None, **limits).load()
         model = load_network(self.folder, self.entry)
         selector = self.selector and load_network(self.selector)
         return _summarizer(self.method, self.entry, self.settings, model, fallback, selector)

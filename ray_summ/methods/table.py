@@ -5,7 +5,6 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ray_summ.decoding.settings import SearchSettings
-from ray_summ.errors import spacy_install
 from ray_summ.methods.bottom_up.settings import BottomUpSettings, SelectorSettings
 from ray_summ.methods.extractors.bertsum.settings import BertSumSettings
 from ray_summ.methods.extractors.settings import ExtractionSettings
@@ -19,8 +18,6 @@ from ray_summ.settings import MethodSettings
 
 DEFAULT_METHOD = "bottom-up"
 
-_INSTALL_PARSER = spacy_install("en_core_web_sm")
-_PARSER_MODULES = ("spacy", "en_core_web_sm")
 _INSTALL_PRETRAINED = "pip install '.[pretrained]'"
 
 
@@ -108,16 +105,12 @@ METHODS: dict[str, Method] = {
         ".classical.compress:Compress",
         "The first sentences, less the asides that English grammar lets go.",
         75_000,
-        needs=_INSTALL_PARSER,
-        modules=_PARSER_MODULES,
     ),
     "extract-compress": Method(
         ".classical.extract_compress:ExtractCompress",
         "The best set of sentences, each shortened as by compress.",
         24_000,
         uses_query=True,
-        needs=_INSTALL_PARSER,
-        modules=_PARSER_MODULES,
     ),
     "seq2seq": Method(
         ".generators.seq2seq:Seq2SeqMethod",

@@ -35,12 +35,14 @@ class Vocabulary:
         return cls(list(dict.fromkeys([*written, *commonest(in_texts)]))[:size])
 
     def encode(self, tokens: Tokens) -> Ints:
-        forms = tokens.forms
+        return self.ids(tokens.forms)[tokens.ids]
+
+    def ids(self, forms: Sequence[str]) -> Ints:
         ids = np.fromiter(map(self._ids.get, forms, repeat(UNKNOWN)), np.int64, len(forms))
         ids[[index for index in np.flatnonzero(ids == UNKNOWN) if forms[index][0].isdecimal()]] = (
             NUMBER
         )
-        return ids[tokens.ids]
+        return ids
 
 
 def first_uses(tokens: Tokens) -> Ints:

@@ -1,7 +1,7 @@
-"""The label that a line may open on, as in "Ann Lee: Good morning" or "Myth: It is safe".
+"""The label that a line may open on, as in "Ann Lee: Good morning".
 
 A label is all the tokens up to the first colon, if that comes soon enough. How soon, and which
-colons count, depends on what the caller looks for; the four kinds are listed here.
+colons count, depends on what the caller looks for; the kinds are listed here.
 """
 
 from typing import Literal, NamedTuple
@@ -15,17 +15,13 @@ from ray_summ.text.tokens import TOUCHING, Tokens
 class LabelKind(NamedTuple):
     max_tokens: int
     """The longest label, with its colon."""
-    colon: Literal["any", "not in a URL", "before a space"] = "any"
+    colon: Literal["not in a URL", "before a space"]
 
 
 NEW_TURN = LabelKind(4, "not in a URL")
 """Keeps a line apart from the one above. It is short, as wrapped prose has early colons too."""
 SPEAKER = LabelKind(24, "before a space")
 """It may hold a job title or a time. Long is safe, as only labels that recur make a dialogue."""
-CAPTION = LabelKind(10)
-"""A phrase, as in "Home at last: The crew lands"."""
-DISCLAIMER = LabelKind(6)
-"""A few words, as in "Common myth 3:"."""
 
 
 class Labels(NamedTuple):
@@ -41,7 +37,7 @@ def find_labels(tokens: Tokens, starts: Ints, ends: Ints, kind: LabelKind) -> La
     colons = tokens.among({":"})
     if kind.colon == "not in a URL":
         colons &= ~np.roll(tokens.among({"/"}), -1)
-    elif kind.colon == "before a space":
+    else:
         colons[:-1] &= tokens.gaps[1:] > TOUCHING
     after = next_marked(colons, starts) + 1
     return Labels(after <= np.minimum(starts + kind.max_tokens, ends), after)

@@ -45,6 +45,10 @@ def find_quotations(
     sentence = np.searchsorted(ends, marks)
     sentence_ends = np.minimum(ends[sentence], limits)
     far_ends = np.minimum(ends.take(sentence + _UNCLOSED_SENTENCES - 1, mode="clip") + 1, limits)
+    # Where lines are paragraphs, a stray apostrophe or mark must not swallow all those that follow.
+    lines = np.append(np.flatnonzero(stops & (gaps[1:] >= NEW_LINE)) + 1, count)
+    line_ends = np.minimum(lines[np.searchsorted(lines, marks, "right")], limits)
+    limits = np.where(tokens.among({"'"})[marks], line_ends, limits)
     pending: dict[str, _Open] = {}
 
     def give_up(mark: str, at: int) -> None:
@@ -52,8 +56,9 @@ def find_quotations(
             inside[unclosed.start : min(at, unclosed.if_unclosed)] = True
 
     free = gaps[marks] > TOUCHING, gaps[marks + 1] > TOUCHING
-    columns = marks, tokens.ids[marks], limits, sentence_ends, far_ends, *free
-    for at, form, limit, end, far_end, free_before, free_after in np.stack(columns, 1).tolist():
+    columns = marks, tokens.ids[marks], limits, sentence_ends, far_ends, line_ends, *free
+    for at, form, limit, end, far_end, line_end, *spacing in np.stack(columns, 1).tolist():
+        free_before, free_after = spacing
         mark = tokens.forms[form]
         if mark in pending and pending[mark].limit <= at:
             give_up(mark, at)
@@ -67,7 +72,7 @@ def find_quotations(
             opening = mark not in pending and tokens.kinds[at + 1] >= IDEOGRAPH
         if opening:
             give_up(mark, at)
-            opens[at], pending[mark] = True, _Open(at, limit, far_end if free_after else limit)
+            opens[at], pending[mark] = True, _Open(at, limit, far_end if free_after else line_end)
         elif mark in pending:
             closes[at] = inside[pending.pop(mark).start : at + 1] = True
         else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from ray_summ.storage import inputs
-from ray_summ.text.markup import TextFormat, plain_text
+from ray_summ.text.markup import Prose, TextFormat, UnreadableText, read_prose
 from ray_summ.training.examples import Example
 from ray_summ.training.objectives.base import Objective
 
@@ -17,6 +17,7 @@ _SCHEMA = pa.schema(
         "text": pa.large_string(),
         "references": pa.list_(pa.large_string()),
         "side": pa.large_binary(),
+        "blocks": pa.large_binary(),
         "key": pa.int64(),
     }
 )
@@ -45,16 +46,23 @@ class ExampleReader:
         side = {name: table[name].to_pylist() for name in self.objective.side_columns}
         rows = [
             Example(
-                text.strip()[:limit],
+                prose.text.strip()[:limit],
                 [reference[:limit] for reference in references[row]],
                 {name: cells[row] for name, cells in side.items()},
+                prose.blocks,
             )
             for row, cell in enumerate(inputs.texts(table[self.text_column]))
-            if (text := plain_text(cell, self.text_format))
-            and text.strip()
+            if (prose := self._read(cell))
+            and prose.text.strip()
             and (references[row] or not needed)
         ]
         return list(self.objective.examples(rows)) if rows else []
+
+    def _read(self, cell: object) -> Prose | None:
+        try:
+            return read_prose(cell, self.text_format) if isinstance(cell, str) else None
+        except UnreadableText:
+            return None
 
 
 def to_table(examples: Iterable[Example], seed: int) -> pa.Table:
@@ -64,9 +72,10 @@ def to_table(examples: Iterable[Example], seed: int) -> pa.Table:
             "text": text,
             "references": references,
             "side": pickle.dumps(side) if side else None,
+            "blocks": pickle.dumps(blocks),
             "key": zlib.crc32(text.encode(), seed),
         }
-        for text, references, side in examples
+        for text, references, side, blocks in examples
     ]
     return pa.Table.from_pylist(rows, _SCHEMA)
 
@@ -74,4 +83,6 @@ def to_table(examples: Iterable[Example], seed: int) -> pa.Table:
 def examples_in(tables: Iterable[pa.Table]) -> Iterator[Example]:
     for table in tables:
         sides: list[dict] = [pickle.loads(s) if s else {} for s in table["side"].to_pylist()]
-        yield from map(Example, table["text"].to_pylist(), table["references"].to_pylist(), sides)
+        blocks = map(pickle.loads, table["blocks"].to_pylist())
+        texts, references = table["text"].to_pylist(), table["references"].to_pylist()
+        yield from map(Example, texts, references, sides, blocks)

@@ -1,5 +1,7 @@
 """Starts word embeddings from pretrained ones."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -19,8 +21,12 @@ def pretrained_embeddings(settings: TrainingSettings, vocabulary: Vocabulary, wi
     vectors = torch.cat([torch.nn.functional.normalize(table) for table in tables], 1)
     if width > min(vectors.shape):
         raise UserError(f"The pretrained vectors cannot fill width {width}: lower `embedding`.")
+    return principal_components(vectors, width)
 
-    vectors -= vectors.mean(0)
+
+def principal_components(vectors: Tensor, width: int) -> Tensor:
+    """Of a vector for each word of a vocabulary, with variance 1."""
+    vectors = vectors - vectors.mean(0)
     vectors[[END, UNKNOWN, START]] = 0
     components = torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:]
     projected = vectors @ components
@@ -35,7 +41,6 @@ def _mean_pieces(name: str, words: list[str]) -> Tensor:
 
 
 def _word_vectors(name: str, words: list[str]) -> Tensor:
-    """The words are lower-cased, so each also takes the vector that it has as a name."""
     try:
         import spacy
 
@@ -46,6 +51,11 @@ def _word_vectors(name: str, words: list[str]) -> Tensor:
         raise UserError(
             f"{name} has no word vectors. A larger pipeline may, as en_core_web_lg does."
         )
+    return word_vectors(known, words)
+
+
+def word_vectors(known: Any, words: list[str]) -> Tensor:
+    """From a spaCy vocabulary. The words are lower-cased, so each also takes its name's vector."""
     # spaCy cannot encode half a surrogate pair.
     words = [word.encode(errors="replace").decode() for word in words]
     vectors = [known.get_vector(word) + known.get_vector(word.title()) for word in words]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ray_summ.nn.vocabulary import Vocabulary, document_frequencies
 from ray_summ.text import Documents, parse
+from ray_summ.text.markup import Kind, Prose
 from ray_summ.text.tokens import tokenize
 
 _BATCHES_SORTED_TOGETHER = 16
@@ -18,6 +19,8 @@ class Example(NamedTuple):
     references: Sequence[str]
     side: Mapping[str, Any] = {}
     """Any further inputs, such as a query, a template, a task's name or a teacher's scores."""
+    blocks: Sequence[tuple[int, Kind]] = ()
+    """Where each heading, list item and so on starts in `text`. Plain text has none."""
 
 
 class Batch(NamedTuple):
@@ -34,7 +37,12 @@ class Batch(NamedTuple):
         references = [rng.choice(example.references or [""]) for example in examples]
         names = dict.fromkeys(name for example in examples for name in example.side)
         side = {name: [example.side.get(name) for example in examples] for name in names}
-        return cls(parse([each.text for each in examples]), parse_references(references), side)
+        prose = [Prose(each.text, _within(each.blocks, each.text)) for each in examples]
+        return cls(parse(prose), parse_references(references), side)
+
+
+def _within(blocks: Sequence[tuple[int, Kind]], text: str) -> tuple[tuple[int, Kind], ...]:
+    return tuple(block for block in blocks if block[0] < len(text))
 
 
 def batches(examples: Iterable[Example], size: int, rng: random.Random) -> Iterator[list[Example]]:

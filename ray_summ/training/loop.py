@@ -155,7 +155,9 @@ class Trainer:
     def _batches(self, examples: Iterable[Example]) -> Iterator[tuple[list[Example], int]]:
         """This worker's batch for each step, and the documents that all workers have in it."""
         remaining = islice(examples, self.progress.documents_in_epoch // self.ranks.count, None)
-        own = batches(remaining, self.settings.batch_size, self.rng)
+        # All workers draw one order, so that they reach their long texts at the same step.
+        order = random.Random(hash((self.settings.seed, self.progress.steps)))
+        own = batches(remaining, self.settings.batch_size, order)
         while all(sizes := self.ranks.gather(len(batch := next(own, [])))):
             yield batch, sum(sizes)
 

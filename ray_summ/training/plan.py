@@ -150,8 +150,9 @@ class Plan:
         own = self.method.network_class.settings_class().parse(self.settings.model)
         for settings in (self.settings, self.objective.settings, own):
             settings.refuse(settings.unused())
-        if self.start:
-            self.settings.refuse(dict.fromkeys(["embeddings", "vectors"], "with --model"))
+        if self.start and "vocabulary" not in self.settings.model:
+            condition = "with --model, unless its vocabulary grows"
+            self.settings.refuse(dict.fromkeys(["embeddings", "vectors"], condition))
         if not self.objective.needs_generator:  # Which may decode in a way of its own.
             sizes = self.start.settings | self.settings.model if self.start else own.model_dump()
             summarize = self.method.parse_settings(self.settings.summarize)

@@ -34,7 +34,7 @@ def total(scores: Scores) -> float:
 
 def digest(rows: Sequence[Example]) -> str:
     """Scores can be compared only if this is equal for their rows."""
-    plain = sorted((text, references) for text, references, _ in rows)
+    plain = sorted((row.text, row.references) for row in rows)
     return hashlib.sha256(json.dumps(plain).encode()).hexdigest()[:16]
 
 

@@ -1,6 +1,6 @@
 """The actions of the grounded search, and the tables that its rules need.
 
-Action 0 ends a summary, and action 1 + i copies the text's compression i. Shapes: B texts,
+Action 0 ends a part of a summary, and action 1 + i copies its passage i. Shapes: B parts,
 A actions, T terms.
 """
 
@@ -8,190 +8,182 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import (
-    Bools,
-    Floats,
-    Ints,
-    bounds_of,
-    firsts,
-    number,
-    owners,
-    padded,
-    ranges,
-    sums,
-)
-from ray_summ.grounding.anaphora import Antecedent
-from ray_summ.grounding.compressions import Compression
+from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded, ranges
+from ray_summ.grounding.context import NONE, Context
 from ray_summ.grounding.mentions import find_mentions
 from ray_summ.methods.bottom_up import expected_rouge
-from ray_summ.methods.bottom_up.candidates import Candidates
+from ray_summ.methods.bottom_up.candidates import ONE_LINE, Passage
 from ray_summ.methods.bottom_up.constraints import (
     Bonus,
     Cohesion,
     Exclusive,
-    RequireAntecedent,
-    WordLimit,
+    Fill,
+    Limit,
+    RequireContext,
 )
-from ray_summ.methods.bottom_up.expected_rouge import ExpectedRouge, Predictions
+from ray_summ.methods.bottom_up.expected_rouge import ExpectedRouge
+from ray_summ.methods.bottom_up.parts import FULL, Parts
 from ray_summ.nn.layers import tensor
-from ray_summ.text import Budget, Documents
 from ray_summ.text.ngrams import Ngrams
 
 # Two sentences may share this many trigrams: as many as a name of four words has.
 _SHARED_TRIGRAMS = 2
-# Rewards and penalties, in points of ROUGE, for what ROUGE cannot see. A text's first sentence
-# introduces what the others take as known.
-# It counts for more in a short text, which has no second place to name its subject: the points are
-# for texts of so many words, and in proportion between them.
-_LEAD_WORDS, _LEAD_POINTS = (100, 200), (5.0, 2.0)
-# A true sentence can mislead with a "Mr Lee" who was never introduced, or after a jump of over
-# _NEAR sentences into another paragraph.
-_MENTION_POINTS, _JUMP_POINTS, _NEAR = 2.0, 1.5, 3
+# A true sentence can mislead with a "Lee" who was never introduced, or without a neighbour that it
+# may lean on. The penalties are in points of ROUGE; the second is for a probability of 1.
+_MENTION_POINTS, _LEANING_POINTS = 1.5, 4.0
+# A summary should use this share of a limit that was given. It would lose so many points if empty.
+_FILLED_SHARE, _FILL_POINTS = 0.8, 30.0
+_NO_ROOM = 1 << 40
 
 
 class Actions:
-    """A batch's compressions as (B, A) tables, from which it builds the rules."""
+    """A batch's passages as (B, A) tables, from which it builds the rules."""
 
     def __init__(
-        self, documents: Documents, ngrams: Ngrams, candidates: Candidates, like: Tensor
+        self,
+        context: Context,
+        ngrams: Ngrams,
+        parts: Parts,
+        passages: list[list[Passage]],
+        like: Tensor,
     ) -> None:
-        self._documents, self._ngrams, self._like = documents, ngrams, like
-        self._leads, self._paragraphs = candidates.leads, owners(candidates.layout.paragraphs)
-        self._compressions = compressions = candidates.compressions
-        self._text = np.array([compression.text for compression in compressions], np.int64)
-        self._bounds = np.searchsorted(self._text, np.arange(len(documents.texts) + 1))
-        self._index, self._real = padded(self._bounds)
-        self._action = np.arange(len(compressions)) - self._bounds[self._text] + 1
-        self.slots = self._table([compression.slot for compression in compressions], 0)
-        self._sentences = np.take_along_axis(candidates.sentences, self.slots, 1)
-        self._exists = self._table(np.ones(len(compressions), bool), False)
-        self._intact = self._table([not each.cut_short for each in compressions], False)
+        self._context, self._ngrams, self._parts, self._like = context, ngrams, parts, like
+        bounds = bounds_of([len(own) for own in passages])
+        self._index, self._real = padded(bounds)
+        flat = [passage for own in passages for passage in own]
+        self.lines = [line for passage in flat for line in passage]
+        """Those of all passages, end to end."""
+        self._passage = owners(bounds_of([len(passage) for passage in flat]))
+        self._part = owners(bounds)[self._passage]
+        self._action = self._passage - bounds[self._part] + 1
+        self._sentences = np.array([line.sentence for line in self.lines])
+        self._titles = np.array([line.form == "title" for line in self.lines])
+        self._intact = np.array([not line.cut_short for line in self.lines])
+        self._words = self._totals([line.words for line in self.lines], _NO_ROOM)
 
-        # Every token of every compression, end to end.
-        starts, ends = np.array(
-            [part for compression in compressions for part in compression.kept]
-        ).T
-        parts = owners(bounds_of([len(compression.kept) for compression in compressions]))
+        # Every token of every line, end to end.
+        starts, ends = np.array([part for line in self.lines for part in line.kept]).T
+        lines = owners(bounds_of([len(line.kept) for line in self.lines]))
         self._tokens = ranges(starts, ends - starts)
-        self._owner = np.repeat(parts, ends - starts)
-        self._part_start = np.repeat(starts, ends - starts)
+        self._line = np.repeat(lines, ends - starts)
+        self._run_start = np.repeat(starts, ends - starts)
 
-    def compression(self, text: int, action: int) -> Compression:
-        return self._compressions[self._bounds[text] + action - 1]
+    def word_limit(self) -> Limit:
+        return Limit(self._words, self._by_part(self._parts.limits))
 
-    def word_limit(self, budget: Budget) -> WordLimit:
-        # Joining can only merge words, and a compression's first token may have been inside one.
-        first = np.diff(self._owner, prepend=-1) > 0
-        counts = np.bincount(self._owner, self._documents.word_starts[self._tokens] | first)
-        words = self._table(counts.astype(np.int64), budget.max_words + 1)
-        words += self._documents.speaker_words[self._sentences]
-        words[:, 0] = 0
-        return WordLimit(tensor(words[:, None], self._like), budget)
+    def line_limit(self) -> Limit:
+        """A title or an unfinished sentence is the whole summary."""
+        most = self._parts.lines
+        alone = np.array([line.form != "sentence" for line in self.lines])
+        return Limit(self._totals(np.where(alone, most[self._part], 1), 0), self._by_part(most))
+
+    def fill(self) -> Fill:
+        wanted = _FILLED_SHARE * self._parts.limits * (self._parts.limits > ONE_LINE)
+        return Fill(self._words, self._by_part(wanted), self._by_part(_FILL_POINTS / (wanted + 1)))
+
+    def bonus(self, points: Floats) -> Bonus:
+        """`points` has an entry for each of `lines`."""
+        return Bonus(self._totals(points.astype(np.float32), 0))
 
     def exclusive(self, block_trigrams: bool) -> Exclusive:
-        clashes = self._pairs(self._sentences[:, :, None] == self._sentences[:, None])
+        held, _ = self._count(np.arange(len(self.lines)), self._sentences)
+        clashes = held @ held.transpose(1, 2)
         if block_trigrams:
             ngrams, tokens = self._ngrams, self._tokens
-            whole = (ngrams.previous[tokens] >= 0) & (
-                ngrams.previous[ngrams.previous[tokens]] >= self._part_start
-            )
-            repeated = np.bincount(ngrams.trigrams)[ngrams.trigrams[tokens]] > 1
-            counts, _ = self._count(whole & repeated, ngrams.trigrams[tokens])
-            clashes = clashes + (counts @ counts.transpose(1, 2) > _SHARED_TRIGRAMS)
+            previous = ngrams.previous[tokens]
+            counted = (previous >= 0) & (ngrams.previous[previous] >= self._run_start)
+            counted &= np.bincount(ngrams.trigrams)[ngrams.trigrams[tokens]] > 1
+            counts, _ = self._count(self._line[counted], ngrams.trigrams[tokens[counted]])
+            clashes += counts @ counts.transpose(1, 2) > _SHARED_TRIGRAMS
         return Exclusive(clashes)
 
-    def antecedent(self) -> RequireAntecedent:
-        reach = self._table([compression.antecedent for compression in self._compressions], 0)
-        distance = self._sentences[:, None] - self._sentences[:, :, None]
-        supports = (distance > 0) & (distance <= reach[:, None])
-        supports &= self._intact[:, :, None] | (reach[:, None] != Antecedent.PREVIOUS)
-        anaphoric = reach != Antecedent.NONE
-        return RequireAntecedent(tensor(anaphoric[:, None], self._like), self._pairs(supports))
+    def context(self) -> RequireContext:
+        wanted = np.where(self._titles[:, None], NONE, self._context.needs[self._sentences])
+        lines, columns = np.nonzero(wanted != NONE)
+        needs, holds, provides = self._relations(lines, wanted[lines, columns], 1.0)
+        return RequireContext(needs * (holds == 0), provides)
 
     def cohesion(self) -> Cohesion:
-        words, passages = self._introductions(), self._surroundings()
-        presupposes, introduces = (torch.cat(two, 2) for two in zip(words, passages, strict=True))
-        costs = np.repeat([_MENTION_POINTS, _JUMP_POINTS], [words[0].shape[2], self.slots.shape[1]])
-        return Cohesion(presupposes, introduces, self._floats(costs).expand(len(self.slots), 1, -1))
+        """For names, and for sentences that lean too little for it to be a need."""
+        leaning = self._context.leaning[self._sentences] * ~self._titles
+        lines = np.flatnonzero((leaning > 0.1) & (self._context.needs[self._sentences, 0] == NONE))
+        weights, holds, _ = self._relations(lines, self._sentences[lines] - 1, leaning[lines])
+        known, new = self._introductions()
+        presupposes = torch.cat([known, (weights > 0) & (holds == 0)], 2).float()
+        names = torch.full_like(known[:, :1], _MENTION_POINTS, dtype=torch.float32)
+        costs = torch.cat([names, _LEANING_POINTS * weights.amax(1, keepdim=True)], 2)
+        return Cohesion(presupposes, torch.cat([new, holds > 0], 2).float(), costs)
 
-    def lead_bonus(self) -> Bonus:
-        first = self._exists & (self._sentences == self._leads[:, None])
-        words = sums(self._documents.sentence_words, self._documents.text_sentences)
-        points = np.interp(words, _LEAD_WORDS, _LEAD_POINTS)
-        # A cut may lose what qualifies the sentence, so it earns no more than in a long text.
-        points = np.where(self._intact, points[:, None], _LEAD_POINTS[-1])
-        return Bonus(self._floats((first * points)[:, None]))
-
-    def expected_rouge(self, predictions: Predictions) -> ExpectedRouge:
-        ngrams, tokens = self._ngrams, self._tokens
-        scored = ngrams.scored[tokens]
-        linked = ngrams.previous[tokens] >= self._part_start
-        unigrams, first_unigram = self._count(scored, ngrams.unigrams[tokens])
-        bigrams, first_bigram = self._count(linked, ngrams.bigrams[tokens])
-        chance = np.hstack([predictions.unigram[first_unigram], predictions.bigram[first_bigram]])
+    def expected_rouge(self) -> ExpectedRouge:
+        ngrams, tokens, parts = self._ngrams, self._tokens, self._parts
+        predictions = parts.predictions
+        (unigrams, words), (bigrams, pairs) = (
+            self._count_tokens(ngrams.scored[tokens], ngrams.unigrams),
+            self._count_tokens(ngrams.previous[tokens] >= self._run_start, ngrams.bigrams),
+        )
+        chance = np.hstack([predictions.unigram[words], predictions.bigram[pairs]])
         again = np.hstack(
-            [
-                predictions.again[first_unigram],
-                np.full(first_bigram.shape, expected_rouge.BIGRAM_AGAIN),
-            ]
+            [predictions.again[words], np.full(pairs.shape, expected_rouge.BIGRAM_AGAIN)]
         )
         ceiling = self._floats(chance / (1 - again))[:, None]
         decay = torch.cat([unigrams, bigrams], 2).mul_(self._floats(np.log(again + 1e-9))[:, None])
         hits = (1 - decay.exp()).mul_(ceiling)
-        lengths = unigrams.sum(2)
-        density = (hits.sum(2) / (lengths + 3)).amax(1)
-        reference = self._floats(predictions.reference_words)[:, None, None]
-        filler = expected_rouge.FILL_SHARE * density[:, None, None]
-        return ExpectedRouge(hits, decay, ceiling, lengths, reference, filler)
+        # A speaker's label takes words, and brings few hits.
+        labels = self._context.documents.speaker_words[self._sentences] * ~self._titles
+        lengths = unigrams.sum(2) + self._totals(labels, 0)[:, 0]
+        filler = expected_rouge.FILL_SHARE * (hits.sum(2) / (lengths + 3)).amax(1)[:, None, None]
+        reference = self._by_part(parts.reference_words)
+        full = FULL * reference * self._by_part((parts.limits > ONE_LINE) & (parts.lines > 1))
+        return ExpectedRouge(hits, decay, ceiling, lengths, reference, full, filler)
 
     def _introductions(self) -> tuple[Tensor, Tensor]:
-        """(B, A, T) the words that each compression takes as known, and those it introduces."""
+        """(B, A, T) the names that each passage takes as known, and those it introduces."""
         tokens, terms = self._tokens, self._ngrams.unigrams[self._tokens]
-        later, first = (marks[tokens] for marks in find_mentions(self._documents, self._ngrams))
+        later, first = (m[tokens] for m in find_mentions(self._context.documents, self._ngrams))
         needed = np.isin(terms, terms[later], kind="table")
-        known, new = (self._count(needed, terms, marks)[0] > 0 for marks in (later, first))
+        lines, terms = self._line[needed], terms[needed]
+        known, new = (self._count(lines, terms, marks[needed])[0] > 0 for marks in (later, first))
         return known & ~new, new
 
-    def _surroundings(self) -> tuple[Tensor, Tensor]:
-        """(B, A, A) each compression past the lead's paragraph presupposes one just before it.
+    def _relations(self, lines: Ints, wanted: Ints, weights: Floats | float) -> list[Tensor]:
+        """(B, A, T) the sentences that these lines want; those held; those held to their end."""
+        held = np.flatnonzero(np.isin(self._sentences, wanted) & ~self._titles)
+        table = np.zeros((3, len(lines) + len(held)), np.float32)
+        table[0, : len(lines)], table[1, len(lines) :] = weights, 1
+        table[2, len(lines) :] = self._intact[held]
+        both = np.append(lines, held), np.append(wanted, self._sentences[held])
+        return [self._count(*both, row)[0] for row in table]
 
-        The subject may have changed in between. After a speaker's label, readers expect that.
-        """
-        sentences, paragraphs = self._sentences, self._paragraphs[self._sentences]
-        distance = sentences[:, None] - sentences[:, :, None]
-        near = (distance <= _NEAR) | (paragraphs[:, None] == paragraphs[:, :, None])
-        distant = paragraphs > self._paragraphs[self._leads][:, None]
-        distant &= self._exists & (self._documents.speaker_words[sentences] == 0)
-        return torch.diag_embed(self._floats(distant)), self._pairs(near & (distance > 0))
+    def _count_tokens(self, counted: Bools, terms: Ints) -> tuple[Tensor, Ints]:
+        """As `_count`, with (B, T) a token of each term."""
+        tokens = self._tokens[counted]
+        counts, first = self._count(self._line[counted], terms[tokens])
+        return counts, np.append(tokens, 0)[first]
 
     def _count(
-        self, counted: Bools, terms: Ints, weights: Bools | None = None
+        self, lines: Ints, terms: Ints, weights: np.ndarray | None = None
     ) -> tuple[Tensor, Ints]:
-        """(B, A, T) each compression's count of each of its text's terms; (B, T) a token of each.
-
-        With `weights`, the terms are the same and only the marked tokens add to their counts.
-        """
-        owner, numbers = self._owner[counted], number(terms[counted])
+        """(B, A, T) each passage's count of each of its part's terms; (B, T) an index of each."""
+        order = np.argsort(self._part[lines], kind="stable")
+        lines, terms = lines[order], terms[order]
+        part, (count, actions) = self._part[lines], (len(self._real), self._real.shape[1] + 1)
+        numbers = number(part << 40 | terms)
         first = firsts(numbers)
-        bounds = np.searchsorted(self._text[owner[first]], np.arange(len(self._bounds)))
+        bounds = np.searchsorted(part[first], np.arange(count + 1))
         index, _ = padded(bounds)
-        text, (count, actions), width = self._text[owner], self.slots.shape, index.shape[1]
-        cells = tensor(
-            (text * actions + self._action[owner]) * width + numbers - bounds[text], self._like
-        )
-        counts = torch.zeros(count * actions * width, device=cells.device)
-        counts.index_add_(
-            0, cells, self._floats((counted if weights is None else weights)[counted])
-        )
-        return counts.view(count, actions, width), np.append(self._tokens[counted][first], 0)[index]
+        cells = (part * actions + self._action[lines]) * index.shape[1] + numbers - bounds[part]
+        counts = torch.zeros(count * actions * index.shape[1], device=self._like.device)
+        added = np.ones(len(lines)) if weights is None else weights[order]
+        counts.index_add_(0, tensor(cells, counts), self._floats(added))
+        return counts.view(count, actions, -1), np.append(order[first], 0)[index]
 
-    def _table(self, values: np.ndarray | list, missing: int) -> np.ndarray:
-        """One value a compression -> (B, A). END and padding get `missing`."""
-        table = np.where(self._real, np.asarray(values)[self._index], missing)
-        return np.pad(table, ((0, 0), (1, 0)), constant_values=missing)
+    def _totals(self, values: np.ndarray | list, missing: int) -> Tensor:
+        """One value a line -> (B, 1, A). END gets 0, and padding `missing`."""
+        table = np.where(self._real, np.bincount(self._passage, values)[self._index], missing)
+        return self._floats(np.pad(table, ((0, 0), (1, 0))))[:, None]
 
-    def _pairs(self, related: Bools) -> Tensor:
-        return self._floats(related & self._exists[:, None] & self._exists[:, :, None])
+    def _by_part(self, values: np.ndarray) -> Tensor:
+        return self._floats(values)[:, None, None]
 
-    def _floats(self, values: Floats | Bools) -> Tensor:
+    def _floats(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values.astype(np.float32), device=self._like.device)

@@ -1,88 +1,141 @@
-"""The copy mask of grounded decoding: each text's best sentences, with their compressions."""
+"""What the search can choose from: each candidate in a few compressions, and with its context."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Floats, Ints, next_marked, padded
-from ray_summ.grounding.compressions import Compression, Compressor
-from ray_summ.grounding.layout import Layout
-from ray_summ.grounding.statements import usable
-from ray_summ.methods.bottom_up.expected_rouge import Predictions
-from ray_summ.methods.bottom_up.settings import BottomUpSettings
-from ray_summ.text import Budget, Documents
-from ray_summ.text.duplicates import first_copies
-from ray_summ.text.ngrams import Ngrams
+from ray_summ.arrays import Floats, Ints
+from ray_summ.grounding.compressions import (
+    Compression,
+    Compressions,
+    opening,
+    title,
+    title_words,
+    whole,
+)
+from ray_summ.grounding.context import NONE, POINTED, Context
+from ray_summ.grounding.cuts import Spans, find_spans
+from ray_summ.methods.bottom_up.parts import Parts
 
-# The candidates need hold only this many times the words that the summary is expected to have.
-_POOL_FACTOR = 7
-# A candidate is of no use if its antecedent is not a candidate. When the useful ones fall below
-# this many times the expected words, the next best sentences replace the rest, _ROUNDS times over.
-_MIN_POOL_FACTOR, _ROUNDS = 2, 8
+Passage = tuple[Compression, ...]
+"""What one step of the search adds to a summary."""
 
+ONE_LINE = 24
+"""A summary of up to so many words is one line, which takes more cuts and more care."""
 
-@dataclass(frozen=True)
-class Candidates:
-    sentences: Ints
-    """(B, S) in source order."""
-    real: Bools
-    """(B, S) false in the padding."""
-    compressions: list[Compression]
-    """Those of each text lie together."""
-    leads: Ints
-    """(B,) the sentence that opens each text, after any headline or byline."""
-    layout: Layout
+# So many of a part's candidates are read for cuts. The others seldom get into a summary.
+_SHORTENED = 7
+# A cut's risk, in hits for each nat, against the worth of the words that it frees.
+_RISK = 0.6
+_TITLES = 3
 
 
-def find_candidates(
-    documents: Documents, ngrams: Ngrams, predictions: Predictions, settings: BottomUpSettings
-) -> Candidates:
-    layout = Layout(documents)
-    eligible = first_copies(documents, usable(documents, ngrams, layout, Budget.of(settings)))
-    scores = np.where(eligible, predictions.sentence_scores(documents), -1)
-    leads, enough = _leads(documents, layout, eligible), _POOL_FACTOR * predictions.reference_words
-    compressor = Compressor(
-        documents, ngrams, predictions.could_stop, layout.stops, leads, settings.shorten_sentences
-    )
-    for _ in range(_ROUNDS):
-        sentences, real = _best(scores, documents, leads, enough, settings)
-        reachable = compressor.reachable(sentences, real)
-        words = (documents.sentence_words[sentences] * reachable).sum(1)
-        too_few = words < _MIN_POOL_FACTOR * predictions.reference_words
-        if not (replaced := real & ~reachable & too_few[:, None]).any():
-            break
-        scores[sentences[replaced]] = -1
-    slots = np.stack([*reachable.nonzero(), sentences[reachable]], 1).tolist()
-    compressions = [each for slot in slots for each in compressor.compressions(*slot)]
-    # A text with nothing usable keeps one slot, so that attention has somewhere to go.
-    sentences[:, 0] = np.where(real[:, 0], sentences[:, 0], documents.text_sentences[:-1])
-    real[:, 0] = True
-    return Candidates(sentences, real, compressions, leads, layout)
+class Effort(NamedTuple):
+    cuts: int
+    least_chance: float
+    prices: tuple[float, ...]
+    """What a freed word could bring elsewhere, as a share of what the best sentence's bring."""
+    kept: int
+    """How many compressions are offered at each price."""
 
 
-def _leads(documents: Documents, layout: Layout, eligible: Bools) -> Ints:
-    """A dialogue opens on greetings, so its lead is its first statement."""
-    first = next_marked(eligible, layout.leads)
-    spoken = (documents.speaker_words[layout.leads] > 0) & (first < documents.text_sentences[1:])
-    return np.where(spoken, first, layout.leads)
+_USUAL = Effort(cuts=6, least_chance=0.7, prices=(0.45, 0.8), kept=1)
+_TIGHT = Effort(cuts=11, least_chance=0.3, prices=(0.1,), kept=5)
 
 
-def _best(
-    scores: Floats, documents: Documents, leads: Ints, enough: Floats, settings: BottomUpSettings
-) -> tuple[Ints, Bools]:
-    """Each text's best sentences, until those that fit have `enough` words.
+def find_passages(context: Context, parts: Parts, shorten: bool) -> list[list[Passage]]:
+    """Those of each part. All are within its limit."""
+    passages = [
+        {sentence: found for sentence in own if (found := context.passage(sentence))}
+        for own in parts.candidates
+    ]
+    read = [
+        (part, sentence)
+        for part, own in enumerate(passages)
+        for sentence in {m: 0 for found in [*own.values()][:_SHORTENED] for m in found}
+    ]
+    shortened = _shortened(context, parts, *np.array(read).T) if shorten and read else {}
+    return [
+        list(_offers(context, own, shortened, part, parts.limits[part], shorten))
+        for part, own in enumerate(passages)
+    ]
 
-    The lead is taken even then, as the others may all refer back to it. A sentence with a
-    negative score is never taken. Gives them in source order, padded, and which are real.
-    """
-    index, real = padded(documents.text_sentences)
-    table = np.where(real, scores[index], -1)
-    order = np.argsort(-table, 1, kind="stable")[:, : settings.candidates]
-    best = np.take_along_axis(index, order, 1)
-    words = documents.line_words[best]
-    words[~Budget.of(settings).fits(words)] = 0
-    passed = np.take_along_axis(table, order, 1) >= 0
-    passed &= (words.cumsum(1) - words < enough[:, None]) | (best == leads[:, None])
-    sentences = np.sort(np.where(passed, best, len(scores)), 1)
-    passed = sentences < len(scores)
-    return sentences * passed, passed
+
+def _offers(
+    context: Context,
+    passages: dict[int, list[int]],
+    shortened: dict[tuple[int, int], list[Compression]],
+    part: int,
+    limit: int,
+    shorten: bool,
+) -> Iterator[Passage]:
+    documents = context.documents
+    members = {member: whole(documents, member) for own in passages.values() for member in own}
+    ways = {m: [each, *shortened.get((part, m), ())] for m, each in members.items()}
+    offers = [(each,) for m in members if context.statements[m] for each in ways[m]]
+    for sentence, own in passages.items():
+        if len(own) > 1:
+            offers.append(tuple(members[member] for member in own))
+            offers.append(tuple(_briefest(ways[member], member == sentence) for member in own))
+    if shorten and limit <= ONE_LINE:
+        alone = [s for s, own in passages.items() if len(own) == 1]
+        offers += [
+            (each,) for sentence in alone[:1] for each in opening(documents, sentence, limit)
+        ]
+    return (each for each in dict.fromkeys(offers) if sum(line.words for line in each) <= limit)
+
+
+def _briefest(ways: list[Compression], may_end_early: bool) -> Compression:
+    fitting = (w for w in ways if w.form == "sentence" and (may_end_early or not w.cut_short))
+    return min(fitting, key=lambda each: each.words)
+
+
+def _shortened(
+    context: Context, parts: Parts, part: Ints, sentences: Ints
+) -> dict[tuple[int, int], list[Compression]]:
+    """By part and sentence."""
+    documents, worth = context.documents, parts.predictions.worth
+    cuts, titles = find_spans(documents, sentences, context.english[sentences])
+    limits, words = parts.limits[part], documents.line_words[sentences]
+    densities = np.zeros(len(parts.limits))
+    np.maximum.at(densities, part, documents.statement_sums(worth)[sentences] / (words + 3))
+    found = defaultdict(list)
+    keys = list(zip(part.tolist(), sentences.tolist(), strict=True))
+    tight = (limits <= ONE_LINE) | (words > limits)
+    for effort, rows in ((_USUAL, np.flatnonzero(~tight)), (_TIGHT, np.flatnonzero(tight))):
+        if not len(rows):
+            continue
+        table = Compressions(documents, sentences[rows], cuts.rows(rows), *effort[:2])
+        density = densities[part[rows], None]
+        costs = table.losses(worth) + _RISK * table.risks * 8 * density
+        costs[table.words > limits[rows, None]] = np.inf
+        for price in effort.prices:
+            for row, combination in _least(costs + price * density * table.words, effort.kept):
+                if combination:
+                    found[keys[rows[row]]].append(table.get(row, combination))
+    rows = np.flatnonzero((limits <= ONE_LINE) & (context.needs[sentences, POINTED] == NONE))
+    for row, each in _titles(context, sentences[rows], titles.rows(rows), limits[rows], worth):
+        found[keys[rows[row]]].append(each)
+    return found
+
+
+def _titles(
+    context: Context, sentences: Ints, titles: Spans, limits: Ints, worth: Floats
+) -> Iterator[tuple[int, Compression]]:
+    words, totals = title_words(context.documents, titles), np.append(0, np.cumsum(worth))
+    costs = (totals[titles.starts] - totals[titles.ends]) / (words.clip(max=1e3) + limits[:, None])
+    costs[(words > limits[:, None]) | (words < 2)] = np.inf
+    for row, column in _least(costs, _TITLES):
+        yield row, title(int(sentences[row]), titles, words, row, column)
+
+
+def _least(costs: Floats, count: int) -> Iterator[tuple[int, int]]:
+    """The rows and columns of each row's `count` least finite costs, which it uses up."""
+    rows = np.arange(len(costs))
+    for _ in range(count):
+        columns = costs.argmin(1)
+        finite = np.isfinite(costs[rows, columns])
+        yield from zip(rows[finite].tolist(), columns[finite].tolist(), strict=True)
+        costs[rows, columns] = np.inf

@@ -1,6 +1,6 @@
 """The grounded search's rules: masks, rewards and penalties. `actions` builds their tables.
 
-Shapes: B texts, A actions. A hypothesis takes each action at most once.
+Shapes: B parts of summaries, A actions. A hypothesis takes each action at most once.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ray_summ.decoding.beam import Beam, Step
 from ray_summ.methods.bottom_up.expected_rouge import chosen_actions
-from ray_summ.text import Budget
+from ray_summ.nn.vocabulary import END
 
 
 class Exclusive(NamedTuple):
@@ -24,17 +24,16 @@ class Exclusive(NamedTuple):
         step.scores.masked_fill_(chosen @ self.clashes > 0, -torch.inf)
 
 
-class RequireAntecedent(NamedTuple):
-    """A sentence that refers back to another comes only once that one is in the summary."""
+class RequireContext(NamedTuple):
+    """A sentence that needs others comes only once they are in the summary."""
 
-    anaphoric: Tensor
-    """(B, 1, A)"""
-    supports: Tensor
-    """(B, A, A) whether the first action is an antecedent for the second."""
+    needs: Tensor
+    provides: Tensor
+    """(B, A, sentences) 0 or 1; no action both needs and provides a sentence."""
 
     def apply(self, step: Step, beam: Beam) -> None:
-        chosen = chosen_actions(beam, self.supports.shape[1])
-        step.scores.masked_fill_(self.anaphoric & (chosen @ self.supports == 0), -torch.inf)
+        lacking = chosen_actions(beam, self.needs.shape[1]) @ self.provides == 0
+        step.scores.masked_fill_(lacking.float() @ self.needs.transpose(1, 2) > 0, -torch.inf)
 
 
 class Cohesion(NamedTuple):
@@ -66,13 +65,32 @@ class Bonus(NamedTuple):
         step.scores.add_(self.points)
 
 
-class WordLimit(NamedTuple):
-    """No action that the word budget has no room for."""
+class Limit(NamedTuple):
+    """No action for which there is no room, in words or in sentences."""
 
-    words: Tensor
+    sizes: Tensor
     """(B, 1, A); more than any limit where there is no such action."""
-    budget: Budget
+    most: Tensor
+    """(B, 1, 1)"""
 
     def apply(self, step: Step, beam: Beam) -> None:
-        used = self.words[:, 0].gather(1, beam.history.flatten(1)).view_as(beam.history).sum(2)
-        step.scores.masked_fill_(~self.budget.after(used[..., None]).fits(self.words), -torch.inf)
+        step.scores.masked_fill_(_used(self.sizes, beam) + self.sizes > self.most, -torch.inf)
+
+
+class Fill(NamedTuple):
+    """A penalty for each word by which a summary ends short of the length that was asked for."""
+
+    words: Tensor
+    """(B, 1, A)"""
+    wanted: Tensor
+    points: Tensor
+    """(B, 1, 1)"""
+
+    def apply(self, step: Step, beam: Beam) -> None:
+        short = (self.wanted - _used(self.words, beam)).clamp(min=0)
+        step.scores[..., END, None] -= self.points * short
+
+
+def _used(sizes: Tensor, beam: Beam) -> Tensor:
+    """(B, K, 1)"""
+    return sizes[:, 0].gather(1, beam.history.flatten(1)).view_as(beam.history).sum(2, keepdim=True)

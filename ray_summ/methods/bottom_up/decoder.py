@@ -1,8 +1,8 @@
 """The default model's pointer-generator, after See, Liu and Manning 2017, "Get To The Point".
 
-It copies items, which are words or whole sentences. It treats a sentence as an out-of-vocabulary
-word that occurs once, so the same weights and code serve both. For speed, and to need less data,
-it differs from the paper in three ways:
+It writes a summary from a whole text, or a shortened sentence from one sentence. There it treats
+each word as out of the vocabulary and unique, so the same weights and code serve both. For speed,
+and to need less data, it differs from the paper in three ways:
 
 - There is no input feeding, so teacher forcing is one LSTM call.
 - Attention is a dot product, with terms for items that continue the last copy or are written.
@@ -22,6 +22,8 @@ from ray_summ.nn.copying import Source, Target, mixed_loss
 from ray_summ.nn.vocabulary import START
 
 _COMMON_WORDS = 4096
+# Finite, as after the last item all are barred.
+_BARRED = 1e4
 
 
 class Memory(NamedTuple):
@@ -35,6 +37,8 @@ class Memory(NamedTuple):
     before: Tensor
     """(B, N) the action of the item before this one in the document, or -1."""
     two_before: Tensor
+    in_order: bool = False
+    """Only an item after the last one copied may come next."""
 
 
 class State(NamedTuple):
@@ -55,7 +59,7 @@ class DecoderOutput(NamedTuple):
 
 
 class CopyDecoder(nn.Module):
-    """Its methods take `generated`, the size of the vocabulary: with sentences it is END alone."""
+    """Its methods take `generated`, the size of the vocabulary: in one sentence, END alone."""
 
     def __init__(
         self,
@@ -151,6 +155,8 @@ class CopyDecoder(nn.Module):
         scores = scores + torch.where(memory.source.real, 0, -torch.inf)[:, None]
         for term, weight in zip(terms, weights.float().split(1, 2), strict=True):
             scores = scores.addcmul(term, weight)
+        if memory.in_order:
+            scores = scores - _BARRED * (memory.source.actions[:, None] <= last[..., None])
         attention = scores.softmax(2)
         context = attention.to(memory.states.dtype) @ memory.states
         combined = self.combine(torch.cat([outputs, context], 2)).tanh()

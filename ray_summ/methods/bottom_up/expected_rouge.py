@@ -4,14 +4,14 @@ A term is a word or a bigram. The reference has it with probability p, and havin
 has it once more with probability r. So c uses of it expect p (1 - r^c) / (1 - r) hits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import Floats
+from ray_summ.arrays import Floats, Ints
 from ray_summ.decoding.beam import Beam, Step
 from ray_summ.methods.bottom_up.selector import Selection
 from ray_summ.nn.vocabulary import END
@@ -20,10 +20,9 @@ from ray_summ.text import Documents
 # The r of every bigram: the selector does not predict it, as a reference seldom repeats one.
 BIGRAM_AGAIN = 0.05
 # A word's r stays below 1, so that p / (1 - r) is finite.
-_MOST_AGAIN = 0.95
-# An unfinished summary is assumed to grow to this many times the reference's length,
-_FILL_LENGTH = 1.2
-# with words that bring this share of the hits of the best action's, which can be taken only once.
+_MOST_AGAIN = 0.995
+# An unfinished summary is assumed to be filled up with words that bring this share of the hits of
+# the best action's, which can be taken only once.
 FILL_SHARE = 0.6
 # Added to a sentence's length, so that a few likely words do not outrank a full statement.
 _SHORT_SENTENCE_HANDICAP = 6
@@ -39,37 +38,50 @@ class Predictions:
     """The word's r."""
     bigram: Floats
     """The p of the bigram that the token ends. Each p is 0 where ROUGE would count nothing."""
-    could_stop: Floats
-    """The sentence could end after the token."""
     reference_words: Floats
     """(texts,)"""
 
     @classmethod
     def of(cls, selection: Selection) -> "Predictions":
         ngrams = selection.ngrams
-        unigram, again, bigram, could_stop = (
+        unigram, again, bigram = (
             logits.sigmoid().cpu().numpy()
-            for logits in (
-                selection.unigram,
-                selection.unigram_again,
-                selection.bigram,
-                selection.could_stop,
-            )
+            for logits in (selection.unigram, selection.unigram_again, selection.bigram)
         )
-        # A closing quotation mark or bracket takes the judgement of the word before it.
-        last_word = np.maximum.accumulate(np.arange(len(ngrams.scored)) * ngrams.scored)
         return cls(
             unigram=unigram[ngrams.unigrams] * ngrams.scored,
             again=np.minimum(again, _MOST_AGAIN)[ngrams.unigrams],
             bigram=bigram * (ngrams.previous >= 0),
-            could_stop=could_stop[last_word],
             reference_words=selection.log_length.exp().cpu().numpy(),
         )
 
+    @property
+    def worth(self) -> Floats:
+        """The hits that each token brings, roughly, in a summary that has other sentences too."""
+        return self.unigram * (1 - self.again) + 2 * self.bigram
+
     def sentence_scores(self, documents: Documents) -> Floats:
         """Each sentence's expected hits per word, lowered for short sentences."""
-        hits = documents.statement_sums(self.unigram * (1 - self.again) + 2 * self.bigram)
-        return hits / (documents.statement_sums(self.unigram > 0) + _SHORT_SENTENCE_HANDICAP)
+        words = documents.statement_sums(self.unigram > 0)
+        return documents.statement_sums(self.worth) / (words + _SHORT_SENTENCE_HANDICAP)
+
+    def thinned(self, words: Floats, bigrams: Floats) -> "Predictions":
+        """For one part of a summary, to which each use of a term falls with these probabilities."""
+        scale = words / (1 - self.again * (1 - words))
+        return replace(
+            self,
+            unigram=self.unigram * scale,
+            again=self.again * scale,
+            bigram=self.bigram * bigrams,
+        )
+
+    def rouge1(self, terms: Ints, tokens: Ints, reference_words: float) -> float:
+        """The F, from 0 to 1, that a summary of these tokens can expect."""
+        tokens = tokens[self.unigram[tokens] > 0]
+        _, first, counts = np.unique(terms[tokens], return_index=True, return_counts=True)
+        chance, again = self.unigram[tokens[first]], self.again[tokens[first]]
+        hits = (chance * (1 - again**counts) / (1 - again)).sum()
+        return min(float(2 * hits / (len(tokens) + reference_words)), 1.0)
 
 
 class ExpectedRouge(NamedTuple):
@@ -85,6 +97,8 @@ class ExpectedRouge(NamedTuple):
     """(B, A) in ROUGE's words."""
     reference: Tensor
     """(B, 1, 1)"""
+    full: Tensor
+    """(B, 1, 1) the length that a summary is assumed to reach."""
     filler: Tensor
     """(B, 1, 1) the hits per word that the rest of a summary is assumed to bring."""
 
@@ -110,7 +124,7 @@ class ExpectedRouge(NamedTuple):
 
         Without the filling, a long first sentence would always beat a short one, on recall.
         """
-        room = (_FILL_LENGTH * self.reference - length).clamp(min=0)
+        room = (self.full - length).clamp(min=0)
         return self._score(hits + room * self.filler, length + room)
 
 

@@ -1,129 +1,136 @@
-"""Beam search in which each step copies one compression of a sentence.
+"""Beam search in which each step copies a compression of a sentence, with the context it needs.
 
 Once a compression is chosen its words are fixed, so a summary takes three or four steps rather than
-one for each word. The pointer-generator attends only to the candidate sentences.
+one for each word.
 """
 
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import Bools
+from ray_summ.arrays import Floats, ranges, sums
 from ray_summ.decoding.beam import Rule, Step, search
 from ray_summ.decoding.rules import MinimumLength
+from ray_summ.grounding.completion import complete
 from ray_summ.grounding.compressions import Compression
-from ray_summ.grounding.statements import fragments
+from ray_summ.grounding.context import Context
 from ray_summ.methods.bottom_up.actions import Actions
-from ray_summ.methods.bottom_up.candidates import Candidates, find_candidates
-from ray_summ.methods.bottom_up.decoder import Memory, State
+from ray_summ.methods.bottom_up.candidates import ONE_LINE, find_passages
 from ray_summ.methods.bottom_up.expected_rouge import Predictions
-from ray_summ.methods.bottom_up.network import SENTENCE_ACTIONS, BottomUpModel
-from ray_summ.methods.bottom_up.selector import Selection
+from ray_summ.methods.bottom_up.judging import judge
+from ray_summ.methods.bottom_up.network import BottomUpModel
+from ray_summ.methods.bottom_up.parts import plan_parts
 from ray_summ.methods.bottom_up.settings import BottomUpSettings
-from ray_summ.nn.layers import tensor
-from ray_summ.nn.vocabulary import END
+from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
-from ray_summ.text.documents import Span
-from ray_summ.text.duplicates import distinct
 
-
-class _Memory(NamedTuple):
-    sentences: Memory
-    decoder_actions: Tensor
-    """(B, A) the decoder's action for each of the search's: END, or the compression's sentence."""
+# Rewards and penalties, in points of ROUGE, for what ROUGE cannot see. A text's first sentence
+# introduces what the others take as known. It counts for more in a short text, which has no second
+# place to name its subject: the points are for texts of so many words, and in proportion between.
+_LEAD_WORDS, _LEAD_POINTS = (100, 200), (5.0, 2.0)
+# For a sentence that overturns an earlier one, and against one that may be filler.
+_OUTCOME_POINTS, _FILLER_POINTS = 6.0, 5.0
+# Against each nat of a compression's risk: in a summary of several lines, and in one of one.
+_RISK_POINTS, _LINE_RISK_POINTS = 4.0, 12.0
+# Against each line of a one-line summary, by its form.
+_FORM_POINTS = {"sentence": 3.0, "title": 8.0, "opening": 25.0}
+# The decoder's usual cost of a word, in nats, which would otherwise make it prefer short lines.
+_NATS_A_WORD = 0.5
 
 
 class GroundedSearch:
     """The search over one batch."""
 
     def __init__(
-        self,
-        model: BottomUpModel,
-        documents: Documents,
-        selection: Selection,
-        settings: BottomUpSettings,
+        self, model: BottomUpModel, documents: Documents, settings: BottomUpSettings
     ) -> None:
         self.model, self.documents, self.settings = model, documents, settings
-        self.selection = selection
-        self.predictions = Predictions.of(selection)
-        self.candidates: Candidates = find_candidates(
-            documents, selection.ngrams, self.predictions, settings
-        )
-        self.memory = model.sentence_memory(
-            documents, selection, self.candidates.sentences, self.candidates.real
-        )
+        self.selection = model.select(documents, settings.max_words or 0)
+        self.predictions = Predictions.of(self.selection)
+        self.context = Context(documents)
+        self.parts = plan_parts(self.context, self.selection.ngrams, self.predictions, settings)
+        self.passages = find_passages(self.context, self.parts, settings.shorten_sentences)
 
     def choose(self) -> list[list[Compression]]:
-        """Each text's compressions, in the order that the search took them; perhaps none."""
-        if not self.candidates.compressions:
-            return [[] for _ in self.documents.texts]
+        """Each text's lines, in the text's order; perhaps none."""
+        chosen: list[dict[int, Compression]] = [{} for _ in self.documents.texts]
+        for text, own, actions in zip(
+            self.parts.texts, self.passages, self._search(), strict=False
+        ):
+            for line in (line for action in actions for line in own[action - 1]):
+                # Two parts may have needed the same sentence.
+                earlier = chosen[text].setdefault(line.sentence, line)
+                chosen[text][line.sentence] = max(earlier, line, key=_fullness)
+        return [[lines[sentence] for sentence in sorted(lines)] for lines in chosen]
+
+    def summaries(self, method: str) -> list[Summary]:
+        documents, found = self.documents, []
+        references = np.bincount(self.parts.texts, self.parts.reference_words)
+        for row, (text, chosen) in enumerate(zip(documents.texts, self.choose(), strict=True)):
+            if chosen:
+                lines = [line.line(documents) for line in chosen]
+                confidence = self._confidence(chosen, references[row])
+            else:  # It has no statement that fits, as a list of headings has none.
+                budget = Budget.of(self.settings)._replace(max_words=self.settings.whole_words)
+                lines = complete(self.context, row, (), budget, documents.sentences_of(row))
+                confidence = 0.0
+            found.append(replace(assemble(text, lines, method), confidence=confidence))
+        return found
+
+    def _search(self) -> list[list[int]]:
+        if not any(self.passages):
+            return []
         settings, like = self.settings, self.selection.copied
-        actions = Actions(self.documents, self.selection.ngrams, self.candidates, like)
+        actions = Actions(self.context, self.selection.ngrams, self.parts, self.passages, like)
+        limit = actions.word_limit()
         rules: list[Rule] = [
-            actions.expected_rouge(self.predictions),
+            actions.expected_rouge(),
             actions.exclusive(settings.block_trigrams),
-            actions.antecedent(),
+            actions.context(),
             actions.cohesion(),
-            actions.lead_bonus(),
-            actions.word_limit(Budget.of(settings)),
+            actions.bonus(self._points(actions.lines)),
+            limit,
+            actions.line_limit(),
             MinimumLength(1),
         ]
-        decoder_actions = tensor(actions.slots + SENTENCE_ACTIONS, like)
-        decoder_actions[:, END] = END
-        memory = _Memory(self.memory, decoder_actions)
-        state = self.model.decoder.start(self.memory)
-        results = search(self._step, memory, state, rules, settings.beam, settings.candidates)
-        return [
-            [actions.compression(text, action) for action in result.actions]
-            for text, result in enumerate(results)
+        if settings.max_words:
+            rules.append(actions.fill())
+        start, steps = limit.most[..., 0], 2 * settings.candidates
+        results = search(_no_preference, limit.sizes, start, rules, settings.beam, steps)
+        return [result.actions for result in results]
+
+    def _points(self, lines: list[Compression]) -> Floats:
+        documents, context = self.documents, self.context
+        sentences = np.array([line.sentence for line in lines])
+        texts = documents.texts_at(documents.sentence_tokens[sentences])
+        lengths = sums(documents.sentence_words, documents.text_sentences)[texts]
+        points = np.interp(lengths, _LEAD_WORDS, _LEAD_POINTS) * (sentences == context.leads[texts])
+        points += (_OUTCOME_POINTS * context.outcomes() - _FILLER_POINTS * context.filler)[
+            sentences
         ]
+        risks = np.array([line.risk for line in lines])
+        if self.settings.word_limit > ONE_LINE:
+            return points - _RISK_POINTS * risks
+        points -= _LINE_RISK_POINTS * risks + [_FORM_POINTS[line.form] for line in lines]
+        if self.settings.decoder_weight:
+            nats = judge(self.model, documents, self.selection, lines)
+            nats += _NATS_A_WORD * np.array([line.words for line in lines])
+            points += self.settings.decoder_weight * nats
+        return points
 
-    def summaries(self) -> list[list[list[Span]]]:
-        return [self.spans(text, compressions) for text, compressions in enumerate(self.choose())]
+    def _confidence(self, lines: list[Compression], reference_words: float) -> float:
+        starts, ends = np.array([part for line in lines for part in line.kept]).T
+        terms, tokens = self.selection.ngrams.unigrams, ranges(starts, ends - starts)
+        sound = np.exp(-np.mean([line.risk for line in lines]))
+        return float(self.predictions.rouge1(terms, tokens, reference_words) * sound)
 
-    def spans(self, text: int, compressions: list[Compression]) -> list[list[Span]]:
-        """The summary's sentences in source order."""
-        if not compressions:
-            return self._first_lines(text)
-        documents, sentences = self.documents, self.candidates.sentences[text]
-        return [
-            documents.line(
-                sentences[compression.slot], [documents.span(*part) for part in compression.kept]
-            )
-            for compression in sorted(compressions, key=lambda compression: compression.slot)
-        ]
 
-    def _step(self, memory: _Memory, state: State, history: Tensor) -> Step:
-        mapping = memory.decoder_actions[:, None].expand(-1, history.shape[1], -1)
-        if not self.settings.decoder_weight:
-            return Step(torch.zeros(mapping.shape, device=mapping.device), state)
-        (end, gate, attention), state = self.model.decoder.step(
-            memory.sentences, state, mapping.gather(2, history), SENTENCE_ACTIONS
-        )
-        scores = torch.cat([end, (gate * attention + 1e-9).log()], 2)
-        return Step(scores.gather(2, mapping) * self.settings.decoder_weight, state)
+def _fullness(line: Compression) -> tuple[bool, int]:
+    return not line.cut_short, line.words
 
-    @cached_property
-    def _complete(self) -> Bools:
-        documents = self.documents
-        return ~fragments(documents, self.candidates.layout) & (documents.sentence_words > 1)
 
-    def _first_lines(self, text: int) -> list[list[Span]]:
-        """For a text with no statement that stands alone, such as a list: its first lines.
-
-        If the very first is too long, they start at the first that fits and is no fragment. They
-        stop where no quotation is open if they can.
-        """
-        documents = self.documents
-        sentences = np.array(list(distinct(documents, documents.sentences_of(text))))
-        if not (code := documents.shows_code[sentences]).all():
-            sentences = sentences[~code]
-        words, budget = documents.line_words[sentences], Budget.of(self.settings)
-        may_start = True if budget.fits(words[0]) else self._complete[sentences]
-        taken = sentences[budget.first_run(words, may_start)]
-        closed = np.flatnonzero(~documents.ends_quoted[taken])
-        taken = taken[: closed[-1] + 1] if len(closed) else taken
-        return [documents.line(sentence) for sentence in taken]
+def _no_preference(sizes: Tensor, state: Tensor, history: Tensor) -> Step:
+    """The rules give all of an action's score."""
+    return Step(torch.zeros_like(sizes).repeat(1, history.shape[1], 1), state)

@@ -7,19 +7,18 @@ default each step copies a whole or shortened sentence instead: see `grounded_se
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from ray_summ.decoding.copy_mask import MaskedGenerator
 from ray_summ.decoding.generation import generate_summaries
 from ray_summ.decoding.phrases import phrases
 from ray_summ.methods.bottom_up.grounded_search import GroundedSearch
-from ray_summ.methods.bottom_up.network import SENTENCE_ACTIONS, BottomUpModel
+from ray_summ.methods.bottom_up.judging import write
+from ray_summ.methods.bottom_up.network import BottomUpModel
 from ray_summ.methods.bottom_up.settings import BottomUpSettings, SelectorSettings
 from ray_summ.methods.neural import NeuralSummarizer
-from ray_summ.nn.copying import Target
 from ray_summ.nn.threads import one_thread
-from ray_summ.summary import Explanation, Summary, assemble_all, join_spans
+from ray_summ.summary import Explanation, Summary, assemble_all
 from ray_summ.text import Budget, Documents, parse
 
 
@@ -46,46 +45,48 @@ class BottomUp(NeuralSummarizer[BottomUpSettings, BottomUpModel]):
         if not self.settings.grounded:
             generator = MaskedGenerator(self.model.generator(), self.settings, self.selector)
             return generate_summaries(generator, documents, self.settings, self.name)
-        return assemble_all(documents.texts, self._grounded(documents).summaries(), self.name)
+        return GroundedSearch(self.model, documents, self.settings).summaries(self.name)
+
+    def readable(self, documents: Documents) -> list[bool]:
+        if self.model.settings.general and self.settings.grounded:
+            return [True] * len(documents.texts)
+        return super().readable(documents)
 
     @one_thread()
     @torch.inference_mode()
     def explain(self, text: str) -> Explanation | None:
+        """The selector's scores, and the decoder's attention as it writes the first line."""
         documents = parse([text])
         if not (self.settings.grounded and len(documents.ids) and self.readable(documents)[0]):
             return None
-        search = self._grounded(documents)
-        (compressions,) = search.choose()
-        slots = np.array(
-            [[compression.slot + SENTENCE_ACTIONS for compression in compressions]], np.int64
-        )
-        previous = Target.of(slots, self.model.like).previous
-        attention = self.model.decoder.teach(search.memory, previous, SENTENCE_ACTIONS).attention
-        real = search.candidates.real[0]
-        return Explanation(
-            words=list(zip(documents.starts.tolist(), documents.ends.tolist(), strict=True)),
-            scores=search.selection.copied.sigmoid().tolist(),
-            sources=[documents.sentence_span(s) for s in search.candidates.sentences[0, real]],
-            steps=[
-                join_spans(text, *search.spans(0, [compression])) for compression in compressions
-            ],
-            attention=attention[0, : len(compressions), : real.sum()].tolist(),
-        )
-
-    def _grounded(self, documents: Documents) -> GroundedSearch:
-        return GroundedSearch(self.model, documents, self.model.select(documents), self.settings)
+        search = GroundedSearch(self.model, documents, self.settings)
+        words = list(zip(documents.starts.tolist(), documents.ends.tolist(), strict=True))
+        scores = search.selection.copied.sigmoid().tolist()
+        if not (lines := search.choose()[0][:1]):
+            return Explanation(words, scores, [], [], [])
+        _, output, (tokens,), (places,) = write(self.model, documents, search.selection, lines)
+        sources = [words[token] for token in tokens]
+        steps = [text[slice(*sources[place])] for place in places if place >= 0]
+        attention = output.attention[0, : len(steps)].tolist()
+        return Explanation(words, scores, sources, steps, attention)
 
 
 class SelectorMethod(NeuralSummarizer[SelectorSettings, BottomUpModel]):
     """The default model's selector with no decoder: its best whole sentences, or its phrases."""
 
     def decode(self, documents: Documents) -> list[Summary]:
-        selection, settings = self.model.select(documents), self.settings
+        settings = self.settings
         if settings.unit == "phrases":
-            chosen = phrases(documents, selection.copied, settings.threshold, Budget.of(settings))
-        else:
-            whole = BottomUpSettings(
-                max_words=settings.max_words, shorten_sentences=False, decoder_weight=0
-            )
-            chosen = GroundedSearch(self.model, documents, selection, whole).summaries()
-        return assemble_all(documents.texts, chosen, self.name)
+            copied = self.model.select(documents).copied
+            chosen = phrases(documents, copied, settings.threshold, Budget.of(settings))
+            return assemble_all(documents.texts, chosen, self.name)
+        limits = settings.model_dump(include={"max_words", "max_sentences"})
+        whole = BottomUpSettings(**limits, shorten_sentences=False, decoder_weight=0)
+        return GroundedSearch(self.model, documents, whole).summaries(self.name)
+
+    def readable(self, documents: Documents) -> list[bool]:
+        return (
+            [True] * len(documents.texts)
+            if self.model.settings.general
+            else super().readable(documents)
+        )

@@ -8,23 +8,26 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ray_summ.arrays import Bools, Ints, owners, padded
+from ray_summ.arrays import Ints, padded
 from ray_summ.decoding.beam import Step
 from ray_summ.decoding.copy_mask import CopyStep
 from ray_summ.methods.bottom_up.decoder import CopyDecoder, Memory, State
 from ray_summ.methods.bottom_up.selector import Selection, Selector, selector_losses
 from ray_summ.methods.bottom_up.settings import BottomUpModelSettings
 from ray_summ.nn.copying import Source, Target, word_source, word_target
-from ray_summ.nn.layers import Groups, take, tensor, without_autocast
+from ray_summ.nn.layers import take, tensor, without_autocast
 from ray_summ.nn.model import Model
 from ray_summ.nn.vocabulary import END, Vocabulary
-from ray_summ.text import Documents, parse
+from ray_summ.text import Documents, count_words
+from ray_summ.training.labels.deletions import find_deletions, statement_words
 from ray_summ.training.labels.overlap import Overlap
 
-SENTENCE_ACTIONS = END + 1
-"""When the decoder copies sentences it generates only END; action 1 + i copies item i."""
+LINE_ACTIONS = END + 1
+"""When the decoder shortens a sentence it generates only END; action 1 + i copies word i."""
 
-_TARGET_SENTENCES = 5
+# In training, the share of texts that have a word limit, and how far it is from the reference's
+# length: the mean and deviation of the log of their ratio.
+_LIMITED_SHARE, _LIMIT_MEAN, _LIMIT_DEVIATION = 0.6, 0.1, 0.25
 
 
 class BottomUpModel(Model[BottomUpModelSettings]):
@@ -40,19 +43,21 @@ class BottomUpModel(Model[BottomUpModelSettings]):
         )
 
     def forward(self, documents: Documents, references: Documents) -> dict[str, Tensor]:
-        selection = self.select(documents)
+        selection = self.select(documents, _drawn_limits(references))
         overlap = Overlap(documents, selection.ngrams, references)
         losses = selector_losses(selection, documents, references, overlap)
 
-        closest = overlap.closest_sentences(_TARGET_SENTENCES)
-        target = Target.of(np.where(closest < 0, -1, closest + SENTENCE_ACTIONS), self.like)
-        memory = self.sentence_memory(documents, selection, *padded(documents.text_sentences))
-        with without_autocast(self.like):
-            memory = memory._replace(states=memory.states.to(self.like.dtype))
-            losses["sentences"] = 0.3 * self.decoder.loss(memory, target, SENTENCE_ACTIONS)
+        sentences, kept = find_deletions(documents, selection.ngrams, references, overlap)
+        if len(sentences):
+            memory, _ = self.line_memory(documents, selection, sentences)
+            target = Target.of(np.where(kept < 0, -1, kept + LINE_ACTIONS), self.like)
+            with without_autocast(self.like):
+                memory = memory._replace(states=memory.states.to(self.like.dtype))
+                loss = self.decoder.loss(memory, target, LINE_ACTIONS)
+            losses["lines"] = 0.6 * loss * len(sentences) / len(documents.texts)
 
         if rows := int(np.ceil(len(documents.texts) * self.settings.word_decoding_share)):
-            documents, references = parse(documents.texts[:rows]), parse(references.texts[:rows])
+            documents, references = documents.subset(range(rows)), references.subset(range(rows))
             limit = self.settings.target_tokens
             target = word_target(
                 documents, references, self.vocabulary, self.generated, limit, self.like
@@ -61,8 +66,10 @@ class BottomUpModel(Model[BottomUpModelSettings]):
             losses["words"] = 0.15 * self.decoder.loss(memory, target, self.generated)
         return losses
 
-    def select(self, documents: Documents) -> Selection:
-        return self.selector(documents, self.vocabulary.encode(documents))
+    def select(self, documents: Documents, limits: Ints | int = 0) -> Selection:
+        """`limits` is the word limit of all texts or of each; 0 where the user has set none."""
+        each = np.broadcast_to(limits, len(documents.texts))
+        return self.selector(documents, self.vocabulary.encode(documents), each)
 
     def generator(self) -> "WordGenerator":
         return WordGenerator(self)
@@ -78,24 +85,25 @@ class BottomUpModel(Model[BottomUpModelSettings]):
             source, take(selection.words, index), salience, shifted[:, 1:-1], shifted[:, :-2]
         )
 
-    def sentence_memory(
-        self, documents: Documents, selection: Selection, sentences: Ints, real: Bools
-    ) -> Memory:
-        """`sentences` is (B, N): in each row, some sentences of one text, in order."""
+    def line_memory(
+        self, documents: Documents, selection: Selection, sentences: Ints
+    ) -> tuple[Memory, Ints]:
+        """The words of each sentence, to write a shortened one from; and (B, N) their tokens."""
         like = selection.copied
-        place = np.arange(sentences.shape[1])
+        tokens, real = statement_words(documents, selection.ngrams, sentences)
+        place = tensor(np.arange(tokens.shape[1]), like).expand(tokens.shape)
+        words = tensor(self.vocabulary.encode(documents)[tokens], like)
+        source = Source(words, place + LINE_ACTIONS, place, tensor(real, like))
+        shifted = pad(source.actions, (2, 0), value=-1)
+        shifted[:, 1] = -2  # As the decoder has it before the first word.
+        states, salience = take(selection.words, tokens), take(like.detach(), tokens)
+        return Memory(source, states, salience, shifted[:, 1:-1], shifted[:, :-2], True), tokens
 
-        def earlier(distance: int) -> Tensor:
-            adjacent = np.roll(sentences, distance, 1) == sentences - distance
-            return tensor(np.where(adjacent & real, place - distance + SENTENCE_ACTIONS, -1), like)
 
-        first = tensor(place, like).expand(sentences.shape)
-        words = torch.full_like(first, END)
-        source = Source(words, first + SENTENCE_ACTIONS, first, tensor(real, like))
-        by_sentence = Groups(owners(documents.sentence_tokens), like)
-        salience = by_sentence.mean(selection.bigram.detach()[:, None]).squeeze(1)
-        states = take(selection.sentences, sentences)
-        return Memory(source, states, take(salience, sentences), earlier(1), earlier(2))
+def _drawn_limits(references: Documents) -> Ints:
+    words = count_words(references)
+    ratios = (_LIMIT_MEAN + _LIMIT_DEVIATION * torch.randn(len(words))).exp().numpy()
+    return np.ceil(words * ratios).astype(int) * (torch.rand(len(words)).numpy() < _LIMITED_SHARE)
 
 
 class WordGenerator:

@@ -121,13 +121,17 @@ class Selector(nn.Module):
         self.settings = settings
         embedding, hidden, width = settings.embedding, settings.encoder, settings.width
         self.embedding = nn.Embedding(vocabulary_size, embedding)
-        self.features = nn.Linear(features.WORD_FEATURES, embedding, bias=False)
+        of_word = features.WORD_FEATURES + settings.general * features.GENERAL_WORD_FEATURES
+        of_sentence = (
+            features.SENTENCE_FEATURES + settings.general * features.GENERAL_SENTENCE_FEATURES
+        )
+        self.features = nn.Linear(of_word, embedding, bias=False)
         self.word_lstm = RaggedBiLSTM(embedding, hidden)
         self.from_left = nn.Linear(hidden, width)
         self.from_right = nn.Linear(hidden, width, bias=False)
         self.across_uses = nn.Linear(width + embedding, width)
         self.places = nn.Embedding(features.SENTENCE_PLACES, width)
-        self.sentence_input = nn.Linear(width + features.SENTENCE_FEATURES, width)
+        self.sentence_input = nn.Linear(width + of_sentence, width)
         self.sentence_lstm = RaggedBiLSTM(width, hidden)
         self.sentence_output = nn.Linear(2 * hidden + width, width)
         self.contest = SentenceRanks(width, settings.rankings) if settings.rankings else None
@@ -142,22 +146,24 @@ class Selector(nn.Module):
         nn.init.normal_(self.embedding.weight, std=0.3 / _EMBEDDING_SCALE)
         nn.init.normal_(self.places.weight, std=0.1)
 
-    def forward(self, documents: Documents, words: Ints) -> Selection:
-        """`words` holds the tokens' ids in the vocabulary."""
+    def forward(self, documents: Documents, words: Ints, limits: Ints) -> Selection:
+        """`words` holds the tokens' ids in the vocabulary, `limits` each text's word limit or 0."""
         like = self.embedding.weight
         ngrams = Ngrams.of(documents)
         uses = Groups(ngrams.unigrams, like)
         sentences = Groups(owners(documents.sentence_tokens), like)
         if self.training:
             hidden = torch.rand(len(uses.offsets)).numpy() < self.settings.word_dropout
-            words = np.where(hidden[ngrams.unigrams] & ngrams.scored, UNKNOWN, words)
+            foreign = torch.rand(len(limits)).numpy() < self.settings.text_dropout
+            hidden = hidden[ngrams.unigrams] | foreign[owners(documents.text_tokens)]
+            words = np.where(hidden & ngrams.scored, UNKNOWN, words)
 
         # Large tensors are freed early, so that later ones reuse their memory.
         mixed, embedded, could_stop = self._read_words(documents, ngrams, words)
         shared = self.across_uses(torch.cat([uses.mean(mixed), embedded], 1)).relu_()
         mixed = self._dropout(uses.spread(shared).add_(mixed), sentences)
         with without_autocast(like):
-            context = self._read_sentences(documents, sentences.mean(mixed).to(like.dtype))
+            context = self._read_sentences(documents, sentences.mean(mixed).to(like.dtype), limits)
             texts = Groups(owners(documents.text_sentences), like)
             if self.contest:
                 context = context + self.contest(context, documents.text_sentences, texts)
@@ -193,7 +199,10 @@ class Selector(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Each token within its sentence, the input of each word's first use, and `could_stop`."""
         table = self.embedding.weight
-        described = tensor(features.word_features(documents, ngrams, words), table)
+        columns = features.word_features(documents, ngrams, words)
+        if self.settings.general:
+            columns = np.hstack([columns, features.general_word_features(documents, ngrams)])
+        described = tensor(columns, table)
         projection, bounds = self.features.weight, documents.sentence_tokens
 
         def inputs_at(tokens: Ints | slice) -> Tensor:
@@ -212,8 +221,11 @@ class Selector(nn.Module):
         local = _add_linear(self.from_left(left), right, self.from_right).relu_()
         return local, inputs, self.stop_head(left).float().squeeze(1)
 
-    def _read_sentences(self, documents: Documents, means: Tensor) -> Tensor:
+    def _read_sentences(self, documents: Documents, means: Tensor, limits: Ints) -> Tensor:
         described, place = features.sentence_features(documents)
+        if self.settings.general:
+            general = features.general_sentence_features(documents, limits)
+            described = np.hstack([described, general])
         inputs = self.sentence_input(torch.cat([means, tensor(described, means)], 1))
         inputs = inputs + take(self.places.weight, place).to(inputs.dtype)
         left, right = self.sentence_lstm(inputs, documents.text_sentences)
@@ -235,11 +247,15 @@ def _add_linear(total: Tensor, rows: Tensor, layer: nn.Linear) -> Tensor:
 def selector_losses(
     selection: Selection, documents: Documents, references: Documents, overlap: Overlap
 ) -> dict[str, Tensor]:
-    """Sums over words, scaled by a constant, so that a word of a short text weighs no more."""
+    """Sums over words. A text's sum grows with its reference, which its weight half undoes."""
     ngrams, like = selection.ngrams, selection.copied
+    by_text = np.sqrt(50 / np.maximum(overlap.reference_words, 12))
+    by_token = by_text[owners(documents.text_tokens)]
+    first_uses = firsts(ngrams.unigrams)
 
-    def loss(logits: Tensor, labels: np.ndarray, weights: np.ndarray | None = None) -> Tensor:
-        weight = None if weights is None else tensor(weights.astype(np.float32), like)
+    def loss(logits: Tensor, labels: np.ndarray, weights: np.ndarray | float = 1) -> Tensor:
+        weights = weights * (by_token if len(logits) == len(by_token) else by_token[first_uses])
+        weight = tensor(weights.astype(np.float32), like)
         labelled = tensor(labels.astype(np.float32), like)
         return cross_entropy(logits, labelled, weight, reduction="sum") / len(documents.texts) / 50
 
@@ -248,7 +264,7 @@ def selector_losses(
     lengths = tensor(np.log(np.maximum(overlap.reference_words, 1)), like)
     return {
         "copied": 0.3 * loss(selection.copied, copied_spans(documents, references)),
-        "unigram": loss(selection.unigram, counts > 0, ngrams.scored[firsts(ngrams.unigrams)]),
+        "unigram": loss(selection.unigram, counts > 0, ngrams.scored[first_uses]),
         # The count is geometric: all its uses but the last were followed by another.
         "again": 0.5 * loss(selection.unigram_again, 1 - 1 / np.maximum(counts, 1), counts),
         "bigram": 1.4 * loss(selection.bigram, overlap.bigram_labels(), once_a_bigram),

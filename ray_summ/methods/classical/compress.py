@@ -9,11 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ray_summ.arrays import Ints
+from ray_summ.grounding.completion import by_sentence, complete
+from ray_summ.grounding.context import Context
 from ray_summ.methods.classical.lead import lead_sentences
+from ray_summ.methods.classical.programs.chunks import chunk_by_cuts
 from ray_summ.methods.classical.programs.deletion import compress_to_budget
-from ray_summ.methods.classical.programs.parser import chunk_by_parse
 from ray_summ.methods.classical.programs.settings import SolverSettings
-from ray_summ.methods.classical.sentence_ranker import Line, whole_lines
 from ray_summ.methods.classical.tfidf import vectorize
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
@@ -25,11 +26,13 @@ class Compress(Summarizer[SolverSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         budget, nodes = Budget.of(self.settings), self.settings.max_nodes
         weights, summaries = vectorize(documents, queries).weights, []
+        context = Context(documents)
         for row, text in enumerate(documents.texts):
-            chunks = chunk_by_parse(documents, row, _opening_sentences(documents, row, budget))
+            chunks = chunk_by_cuts(context, _opening_sentences(documents, row, budget))
             kept = compress_to_budget(chunks, weights, chunks.roots, budget, nodes)
-            lines = list[Line](chunks.lines(kept).values())
-            lines = lines or whole_lines(documents, lead_sentences(documents, row, budget))
+            own = by_sentence(documents, row, chunks.lines(kept).values())
+            chosen = sorted(own) or lead_sentences(documents, row, budget)
+            lines = complete(context, row, chosen, budget, shortened=own)
             summaries.append(assemble(text, lines, self.name))
         return summaries
 

@@ -11,10 +11,9 @@ import numpy as np
 from pydantic import Field
 
 from ray_summ.arrays import Floats
-from ray_summ.methods.classical.programs.chunks import chunk_sentences
+from ray_summ.methods.classical.programs.chunks import chunk_by_cuts, chunk_sentences
 from ray_summ.methods.classical.programs.concepts import find_concepts, max_coverage
 from ray_summ.methods.classical.programs.deletion import compress_to_budget, compress_to_ratio
-from ray_summ.methods.classical.programs.parser import chunk_by_parse
 from ray_summ.methods.classical.programs.settings import ShortlistSettings
 from ray_summ.methods.classical.sentence_ranker import Line, SentenceRanker, shortlists
 from ray_summ.methods.classical.tfidf import Vectors
@@ -51,7 +50,7 @@ class ExtractCompress(SentenceRanker[ExtractCompressSettings]):
                 sentences = sentences[max_coverage(whole, concepts, wider, nodes)]
                 if not len(sentences):
                     continue
-            chunks = chunk_by_parse(documents, row, sentences)
+            chunks = chunk_by_cuts(vectors.context, sentences)
             if settings.order == "extract-first":
                 best_first = chunks.roots[np.argsort(-scores[sentences], kind="stable")]
                 kept = compress_to_budget(chunks, vectors.weights, best_first, budget, nodes)

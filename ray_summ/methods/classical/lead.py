@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from ray_summ.grounding.completion import complete
+from ray_summ.grounding.context import Context
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
@@ -12,9 +14,10 @@ from ray_summ.text.duplicates import distinct
 class Lead(Summarizer[MethodSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         summaries, budget = [], Budget.of(self.settings)
+        context = Context(documents)
         for row, text in enumerate(documents.texts):
-            chosen = lead_sentences(documents, row, budget)
-            summaries.append(assemble(text, map(documents.line, chosen), self.name))
+            lines = complete(context, row, lead_sentences(documents, row, budget), budget)
+            summaries.append(assemble(text, lines, self.name))
         return summaries
 
 

@@ -6,19 +6,15 @@ from typing import ClassVar, TypeVar
 import numpy as np
 from pydantic import Field
 
-from ray_summ.arrays import Bools, Floats, Ints, owners, places, sums
+from ray_summ.arrays import Bools, Floats, Ints, owners, sums
+from ray_summ.grounding.completion import Line, by_sentence, complete
+from ray_summ.grounding.context import NONE, PREVIOUS
 from ray_summ.methods.classical.tfidf import Vectors, rescale, vectorize
 from ray_summ.settings import MethodSettings
 from ray_summ.summarizer import Summarizer
 from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
-from ray_summ.text.documents import Span
 from ray_summ.text.duplicates import distinct
-from ray_summ.text.markup import Kind
-from ray_summ.text.stop_words import BACK_REFERENCES
-
-Line = Sequence[Span]
-"""What a summary keeps of one sentence."""
 
 _FEWEST_TERMS = 3
 
@@ -45,10 +41,7 @@ class SentenceRanker(Summarizer[S]):
         self, vectors: Vectors, scores: Floats, row: int, ranked: Iterator[int]
     ) -> list[Line]:
         """One text's lines, in any order, from its candidates, the best first."""
-        return self._fill(vectors.documents, ranked)
-
-    def _fill(self, documents: Documents, ranked: Iterator[int]) -> list[Line]:
-        chosen, budget = [], Budget.of(self.settings)
+        documents, chosen, budget = vectors.documents, [], Budget.of(self.settings)
         for sentence in ranked:
             if budget.fits(words := documents.line_words[sentence]):
                 chosen.append(sentence)
@@ -70,6 +63,7 @@ class SentenceRanker(Summarizer[S]):
         scores = rescale(scores, documents.text_sentences).round(9)
         texts = owners(documents.text_sentences)
         order = np.lexsort((-scores, texts))
+        context, budget = vectors.context, Budget.of(self.settings)
         order = order[self._candidates(vectors)[order]]
         bounds = np.searchsorted(texts[order], range(len(queries) + 1))
         summaries = []
@@ -78,10 +72,11 @@ class SentenceRanker(Summarizer[S]):
             if ranked and documents.broken[ranked[0]]:
                 lines = self._run_from(documents, row, ranked[0])
             else:
-                lines = self.choose(vectors, scores, row, distinct(documents, ranked))
-            # A program finds nothing to gain in a text with no term, such as one of stop words.
-            lines = lines or self._fill(documents, distinct(documents, ranked))
-            summaries.append(assemble(text, sorted(lines, key=lambda line: line[-1]), self.name))
+                chosen = self.choose(vectors, scores, row, distinct(documents, ranked))
+                own = by_sentence(documents, row, chosen)
+                best_first = sorted(own, key=lambda sentence: (-scores[sentence], sentence))
+                lines = complete(context, row, best_first, budget, ranked, own)
+            summaries.append(assemble(text, lines, self.name))
         return summaries
 
     def _candidates(self, vectors: Vectors) -> Bools:
@@ -91,10 +86,8 @@ class SentenceRanker(Summarizer[S]):
         """
         documents, budget = vectors.documents, Budget.of(self.settings)
         bounds, words = documents.text_sentences, documents.line_words
-        anaphoric = documents.among(BACK_REFERENCES).take(documents.statement_starts, mode="clip")
-        anaphoric &= (places(bounds) > 0) & (vectors.matches == 0)
-        standalone = ~documents.quoted & ~documents.broken & ~documents.shows_code & ~anaphoric
-        standalone &= documents.block_kinds != Kind.HEADING
+        leans = (vectors.context.needs[:, PREVIOUS] != NONE) & (vectors.matches == 0)
+        standalone = vectors.context.statements & ~leans
         standalone &= np.diff(vectors.matrix.indptr) >= _FEWEST_TERMS
         standalone &= documents.statement_sums(vectors.columns >= 0) >= _FEWEST_TERMS
         too_few = sums(words * (standalone & budget.fits(words)), bounds) < budget.max_words / 4

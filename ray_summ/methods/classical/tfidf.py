@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ray_summ.arrays import Bools, Floats, Ints, number, owners, places
+from ray_summ.grounding.context import Context
 from ray_summ.text import Documents
 from ray_summ.text.stems import stem_ids, term_ids
 from ray_summ.text.tokens import tokenize
@@ -35,6 +36,10 @@ class Vectors:
     """(sentences, columns) rows of length 1, or 0 for a sentence with no term."""
     matches: Floats
     """(sentences,) the cosine with the text's query, scaled so that the text's best is 1."""
+
+    @cached_property
+    def context(self) -> Context:
+        return Context(self.documents)
 
     @cached_property
     def focused(self) -> Bools:

@@ -6,6 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from ray_summ.arrays import Bools, Ints, ranges, sums
+from ray_summ.grounding.completion import complete
+from ray_summ.grounding.context import Context
 from ray_summ.methods.extractors.base_network import EncodedSentences, SentenceModel
 from ray_summ.methods.extractors.settings import ExtractionSettings
 from ray_summ.methods.neural import NeuralSummarizer
@@ -38,10 +40,12 @@ class Extraction(NeuralSummarizer[S, M]):
             taken[going, best[going]] = True
             # A text with nothing allowed is charged too, which is harmless: it takes no more.
             budget = budget.after(np.take_along_axis(words, best[:, None], 1))
-        return [
-            assemble(text, map(documents.line, own[chosen]), self.name)
-            for text, own, chosen in zip(documents.texts, sentences, taken, strict=True)
-        ]
+        context, summaries = Context(documents), []
+        for row, (text, picks) in enumerate(zip(documents.texts, order, strict=True)):
+            chosen = sentences[row, picks[taken[row, picks]]].tolist()
+            lines = complete(context, row, chosen, Budget.of(self.settings))
+            summaries.append(assemble(text, lines, self.name))
+        return summaries
 
     def scores(self, encoded: EncodedSentences, chosen: Tensor) -> Tensor:
         """As the network's `scores`. Override it to let the method's settings change them."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ray_summ.arrays import Bools, Ints, firsts, owners, padded, sums
+from ray_summ.arrays import Bools, Ints, firsts, owners, padded, places, sums
 from ray_summ.text import Documents
 from ray_summ.text.ngrams import Ngrams
 
@@ -14,6 +14,7 @@ class Overlap:
         self._documents, self._ngrams, self._references = documents, ngrams, references
         theirs = Ngrams.of(references)
         stem_ids = np.array([ngrams.stems.get(stem, -1) for stem in theirs.stems], np.int64)
+        self._scored = theirs.scored
         size = len(ngrams.stems) + 1
         own_keys = owners(documents.text_tokens) * size + ngrams.stem_ids + 1
         keys = owners(references.text_tokens) * size + stem_ids[theirs.stem_ids] + 1
@@ -46,29 +47,28 @@ class Overlap:
         return np.isin(self._ngrams.bigrams, self._bigrams)
 
     def closest_sentences(self, most: int) -> Ints:
-        """(texts, most) the source sentence that each sentence of the reference draws on most.
+        """(texts, most) the source sentence that has most of each sentence of the reference.
 
-        Sentences are counted within their text, none comes twice, and -1 fills each row.
+        Sentences are numbered through the batch, and -1 stands for none.
         """
         documents, ngrams = self._documents, self._ngrams
-        lines = owners(self._references.sentence_tokens)
-        lines = lines - self._references.text_sentences[owners(self._references.text_tokens)]
+        lines = places(self._references.text_sentences)[owners(self._references.sentence_tokens)]
         # A word that the text repeats says less about which sentence was meant.
         weights = np.bincount(ngrams.unigrams)[ngrams.unigrams] ** -0.5
-        lengths = np.sqrt(np.diff(documents.sentence_tokens) + 10)
-        index, free = padded(documents.text_sentences)
-        chosen = np.full((len(index), most), -1)
-        rows, counts = np.arange(len(index)), np.zeros(len(index), np.int64)
-        for line in range(most):
+        index, real = padded(documents.text_sentences)
+        chosen, rows = np.full((len(index), most), -1), np.arange(len(index))
+        for line in range(min(most, lines.max(initial=-1) + 1)):
             hits = weights * np.isin(ngrams.unigrams, self._unigrams[lines == line])
             hits += np.isin(ngrams.bigrams, self._bigrams[lines == line])
-            scores = (sums(hits, documents.sentence_tokens) / lengths)[index]
+            scores = sums(hits, documents.sentence_tokens)[index] * real
             best = scores.argmax(1)
-            new = (scores[rows, best] > 1e-6) & free[rows, best]
-            chosen[rows[new], counts[new]] = best[new]
-            free[rows[new], best[new]] = False
-            counts += new
+            chosen[:, line] = np.where(scores[rows, best] > 1e-6, index[rows, best], -1)
         return chosen
+
+    def reference_terms(self, sentence: int) -> list[int]:
+        """The source's unigram for each word of a reference's sentence; -1 where it has none."""
+        own = slice(*self._references.sentence_tokens[sentence : sentence + 2])
+        return self._unigrams[own][self._scored[own]].tolist()
 
 
 def _find(keys: Ints, own_keys: Ints, numbers: Ints) -> Ints:

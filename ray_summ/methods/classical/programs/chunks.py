@@ -12,10 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from ray_summ.arrays import Bools, Floats, Ints, ranges
+from ray_summ.grounding.compressions import Range, nested
+from ray_summ.grounding.context import Context
 from ray_summ.methods.classical.programs.solver import Program
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 from ray_summ.text.duplicates import wording
+
+_LEAST_CHANCE = 0.8
 
 
 @dataclass(frozen=True)
@@ -79,10 +83,19 @@ class Chunks:
         return lines
 
 
+def chunk_by_cuts(context: Context, sentences: Ints) -> Chunks:
+    """With a chunk for each of the grounding network's surest cuts."""
+    from ray_summ.grounding.cuts import find_spans  # It imports torch.
+
+    documents = context.documents
+    cuts, _ = find_spans(documents, sentences, (context.english & context.whole)[sentences])
+    return chunk_sentences(documents, sentences, nested(documents, cuts, _LEAST_CHANCE))
+
+
 def chunk_sentences(
-    documents: Documents, sentences: Ints, cuts: Sequence[Iterable[Span]] | None = None
+    documents: Documents, sentences: Ints, cuts: Sequence[Iterable[Range]] | None = None
 ) -> Chunks:
-    """`cuts` are the spans of the text that each sentence can lose, nested or apart."""
+    """`cuts` are the runs of tokens that each sentence can lose, nested or apart."""
     firsts = documents.sentence_tokens[sentences]
     sizes = documents.sentence_tokens[sentences + 1] - firsts
     owners: list[Ints] = []
@@ -92,10 +105,9 @@ def chunk_sentences(
         root = len(parents)
         parents.append(root)
         owner = np.full(size, root)
-        for span in sorted(spans, key=lambda span: span[0] - span[1]):
-            start, end = np.searchsorted(documents.starts[first : first + size], span)
-            parents.append(owner[start])
-            owner[start:end] = len(parents) - 1
+        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+            parents.append(owner[start - first])
+            owner[start - first : end - first] = len(parents) - 1
         root_of.extend([root] * (len(parents) - root))
         owners.append(owner)
     tokens = ranges(firsts, sizes)
