@@ -17,6 +17,7 @@ from ray_summ.system.user_code import code_digest, copy_code
 from ray_summ.training.plan import Plan
 from ray_summ.training.settings import TrainJob
 from tests import tiny
+from tests.grounding.scripted import unjudged
 from tests.manual import save_examples
 from tests.pipeline.corpus import Site
 
@@ -44,8 +45,9 @@ def importable(project, monkeypatch):
     return project
 
 
+@unjudged()
 def finds_the_warnings(method, model):
-    texts, references, _ = zip(*tiny.warnings(20, seed=1), strict=True)
+    texts, references, *_ = zip(*tiny.warnings(20, seed=1), strict=True)
     summaries = ray_summ.load(method, model, max_words=tiny.WORDS).summarize(texts)
     return [[summary.text] for summary in summaries] == list(references)
 

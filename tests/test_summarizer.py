@@ -2,18 +2,28 @@ import pytest
 
 import ray_summ
 from ray_summ import summarizer
-from ray_summ.summary import join_spans
+from ray_summ.summary import Summary, join_spans
 
 
 def test_each_bad_text_gets_its_own_error_and_the_rest_their_summaries(monkeypatch):
     monkeypatch.setattr(summarizer, "MAX_CHARACTERS", 50)
-    texts = [None, " \n", 7, "x" * 51, "One two three four five six", "One two. Three four five."]
+    texts = [None, " \n", 7, "x" * 51, "One two. Three four five."]
     *failed, good = ray_summ.load("lead", max_words=4).summarize(texts)
-    causes = ["null", "empty", "not a string", "limit of 50", "no whole sentence fits"]
-    assert [cause in summary.error for cause, summary in zip(causes, failed, strict=True)] == [
-        True
-    ] * 5
+    causes = ["null", "empty", "not a string", "limit of 50"]
+    for cause, summary in zip(causes, failed, strict=True):
+        assert cause in summary.error
     assert (good.text, good.source_spans, good.error) == ("One two.", ((0, 8),), None)
+
+
+def test_a_method_that_writes_nothing_gives_an_error(monkeypatch):
+    lead = ray_summ.load("lead", max_words=1)
+    monkeypatch.setattr(lead, "shorten", lambda *_: [Summary("", (), "lead")])
+    assert "raise max_words" in lead.summarize(["One two."])[0].error
+
+
+def test_an_unfinished_line_ends_on_an_ellipsis_that_has_no_span():
+    (summary,) = ray_summ.load("lead", max_words=1).summarize(["One two three four five six"])
+    assert (summary.text, summary.source_spans) == ("One…", ((0, 3),))
 
 
 def test_a_text_within_the_limit_comes_back_as_it_is():

@@ -18,6 +18,7 @@ from ray_summ.text import parse
 from ray_summ.training.initial_model import first_model
 from ray_summ.training.plan import Plan
 from ray_summ.training.settings import TrainJob
+from tests.grounding.scripted import unjudged
 from tests.tiny import build_model
 
 TEXT = "The cat sat on the mat. A dog ran far from home. The yak ate hay. Rain fell on the dog."
@@ -114,6 +115,7 @@ def test_a_selector_that_cannot_be_used_fails_before_anything_is_loaded(tmp_path
         methods.configure("bottom-up", selector="shipped")
 
 
+@unjudged()
 def test_alone_it_gives_the_sentences_of_highest_mean_or_the_phrases():
     def summary(**settings):
         model = tagger_for(["yak", "ate", "hay", "far", "cat", "sat"])

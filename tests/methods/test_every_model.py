@@ -16,6 +16,7 @@ from ray_summ.nn.model_folder import ModelFolder
 from ray_summ.text import parse
 from ray_summ.training.checkpoint import CHECKPOINT
 from tests import tiny
+from tests.grounding.scripted import unjudged
 from tests.tiny import NETWORKS
 
 VARIANTS = [
@@ -63,12 +64,13 @@ def trained(request, tmp_path_factory):
     return Trained(network, model)
 
 
+@unjudged()
 def test_learns_to_report_the_warning(trained):
     examples = tiny.warnings(40, seed=1)
     summaries = trained.summarize([text for text, *_ in examples])
     right = [
         summary.text.rstrip(".") == references[0].rstrip(".") and summary.method == trained.method
-        for summary, (_, references, _) in zip(summaries, examples, strict=True)
+        for summary, (_, references, *_) in zip(summaries, examples, strict=True)
     ]
     assert np.mean(right) >= 0.9  # A guess is right one time in four.
 

@@ -115,7 +115,7 @@ def test_a_network_learns_and_summarizes(network, tmp_path):
         pytest.importorskip("transformers")
         changes = {"encoder": tiny.save_bert(tmp_path)}
     model = tiny.untrained(network, **changes).to(GPU).train()
-    texts, references, _ = zip(*tiny.warnings(4), strict=True)
+    texts, references, *_ = zip(*tiny.warnings(4), strict=True)
     losses = model(parse(texts), parse_references([first for first, *_ in references]))
     assert all(loss.is_cuda and loss.isfinite() for loss in losses.values())
     settings = {"device": "cuda", "max_words": 10}
@@ -125,16 +125,23 @@ def test_a_network_learns_and_summarizes(network, tmp_path):
 
 @pytest.mark.parametrize(
     ("method", "settings"),
-    [("bottom-up", {}), ("bottom-up", {"grounded": False}), ("selector", {"unit": "phrases"})],
+    [
+        ("bottom-up", {}),
+        ("bottom-up", {"max_words": 10}),
+        ("bottom-up", {"grounded": False}),
+        ("selector", {"unit": "phrases"}),
+    ],
 )
 def test_the_shipped_model_writes_what_it_writes_on_the_cpu(method, settings):
     texts = [Path(f"examples/{name}.txt").read_text() for name in ("flood-barrier", "seed-vault")]
     there, here = (
-        ray_summ.load(method, device=device, precision="float32", max_words=30, **settings)
+        ray_summ.load(method, device=device, precision="float32", **{"max_words": 30} | settings)
         for device in ("cuda", "cpu")
     )
     assert there.model.like.is_cuda
-    assert there.summarize(texts) == here.summarize(texts)
+    for ours, theirs in zip(there.summarize(texts), here.summarize(texts), strict=True):
+        assert (ours.text, ours.source_spans) == (theirs.text, theirs.source_spans)
+        assert (ours.confidence or 0) == pytest.approx(theirs.confidence or 0, abs=1e-4)
     assert there.explain(texts[0]) is not None or settings
 
 

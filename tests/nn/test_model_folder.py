@@ -12,6 +12,7 @@ from ray_summ.nn.model_folder import FORMAT, SHIPPED, ModelFolder
 from ray_summ.nn.weights import save_model
 from ray_summ.storage.locations import open_store
 from tests import tiny
+from tests.grounding.scripted import unjudged
 
 # Release 0.3.0 wrote this folder, through `tiny.train` with these settings.
 SIZES = dict.fromkeys(["embedding", "encoder", "width", "decoder"], 6)
@@ -89,8 +90,9 @@ def test_a_folder_that_cannot_be_used_says_why(folder, damage, message):
 
 
 @pytest.mark.parametrize("stored", STORED)
+@unjudged()
 def test_a_model_of_the_release_still_does_its_task(stored):
-    texts, references, _ = zip(*tiny.warnings(10, seed=1), strict=True)
+    texts, references, *_ = zip(*tiny.warnings(10, seed=1), strict=True)
     summaries = ray_summ.load(model=stored, max_words=tiny.WORDS).summarize(texts)
     assert tuple([summary.text] for summary in summaries) == references
 

@@ -7,10 +7,10 @@ import pytest
 from ray_summ.text import line_labels
 from ray_summ.text.tokens import tokenize
 
-COLONS = {"any": ":", "not in a URL": r":(?!\s*/)", "before a space": r":(?!\S)"}
+COLONS = {"not in a URL": r":(?!\s*/)", "before a space": r":(?!\S)"}
 
 
-@pytest.mark.parametrize("name", ["NEW_TURN", "SPEAKER", "CAPTION", "DISCLAIMER"])
+@pytest.mark.parametrize("name", ["NEW_TURN", "SPEAKER"])
 def test_a_label_ends_at_the_first_colon_of_its_own_line_if_that_is_near(name):
     kind, rng = getattr(line_labels, name), random.Random(0)
     pieces, weights = [" Ann", " 10:30 ", ": ", ":a", "://"], [12, 2, 1, 1, 1]

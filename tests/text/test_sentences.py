@@ -99,6 +99,12 @@ def test_a_doubtful_mark_in_tokenised_text_does_not_swallow_what_follows(text, q
     assert parse([text]).quoted.tolist() == quoted
 
 
+@pytest.mark.parametrize("first", ["He said 'it broke.", 'He said "it broke.'])
+def test_an_unclosed_quotation_ends_with_its_line(first):
+    documents = parse([f"{first}\nRain fell.\nThe fans' bus left.\nWe went home."])
+    assert documents.quoted[1:].tolist() == [False] * 3
+
+
 @pytest.mark.parametrize(
     "expected",
     [

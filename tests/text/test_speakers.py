@@ -7,7 +7,6 @@ import pytest
 
 import ray_summ
 from ray_summ.text import parse
-from tests.methods.classical.samples import needs_parser
 
 SAID = {
     "Ann Lee": [
@@ -98,10 +97,7 @@ def test_an_elision_opens_no_quotation():
 
 
 @pytest.mark.parametrize("max_words", [20, 45])
-@pytest.mark.parametrize(
-    "method",
-    ["bottom-up", "lexrank", "mmr", "ilp", pytest.param("extract-compress", marks=needs_parser)],
-)
+@pytest.mark.parametrize("method", ["bottom-up", "lexrank", "mmr", "ilp", "extract-compress"])
 def test_each_sentence_of_a_summary_stands_under_its_own_speaker(method, max_words):
     texts = [debate(seed) for seed in range(8)]
     summaries = ray_summ.load(method, max_words=max_words).summarize(texts)

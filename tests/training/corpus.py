@@ -6,12 +6,13 @@ import random
 import ray_summ
 from ray_summ.training.examples import Example
 
+# None is English, where the context network would find needs among these random words.
 LANGUAGES = {
-    "english": (
-        "red old tall wet slow",
-        "cat dog fox hen owl",
-        "ran sat hid ate won",
-        "news just in",
+    "invented": (
+        "rebo olka talu weti slom",
+        "katu dogo foxa henu owli",
+        "ranu satu hidu atek wonu",
+        "nuvo jesta inko",
     ),
     "russian": ("злой рыжий серый юный", "кот пёс лис ёж", "спал ел пел шёл", "вот это новость"),
     "chinese": ("红 老 高 小", "猫 狗 鸡 牛", "跑 坐 吃 睡", "最 新 消"),
@@ -28,7 +29,7 @@ CONFIG = {
 }
 
 
-def examples(count, seed=0, language="english"):
+def examples(count, seed=0, language="invented"):
     rng = random.Random(seed)
     *classes, key_phrase = (words.split() for words in LANGUAGES[language])
     space, stop = ("", "。") if language == "chinese" else (" ", ".")
@@ -46,7 +47,7 @@ def examples(count, seed=0, language="english"):
 
 
 def corpus_lines():
-    rows = [{"text": text, "reference": references} for text, references, _ in examples(339)]
+    rows = [{"text": text, "reference": references} for text, references, *_ in examples(339)]
     return "\n".join(map(json.dumps, [*rows, {"text": "", "reference": ["Nothing."]}]))
 
 

@@ -20,12 +20,19 @@ from ray_summ.training.loop import Run, Trainer
 from ray_summ.training.objectives.references import References
 from ray_summ.training.settings import TrainingSettings
 from tests import tiny
+from tests.grounding.scripted import unjudged
 from tests.tiny import build_model
 from tests.training.corpus import TINY, examples
 
 WIDE = {"width": 48, "bigram": 8}
 TRAINED = "tests/nn/stored/format-3"
 """It finds the warning in each of `tiny.warnings`."""
+
+
+@pytest.fixture(autouse=True)
+def no_context_network():
+    with unjudged():
+        yield
 
 
 def trainer_of(folder, rows, said=None, run=None, start=None, **settings):
@@ -53,7 +60,7 @@ def trainer_of(folder, rows, said=None, run=None, start=None, **settings):
     return Trainer(whole, model, torch.device("cpu"))
 
 
-@pytest.mark.parametrize("language", ["english", "russian", "chinese"])
+@pytest.mark.parametrize("language", ["invented", "russian", "chinese"])
 def test_a_trained_model_beats_lead_3_on_unseen_texts_and_says_so(tmp_path, language):
     rows, said = examples(160, language=language), []
     limit = {"max_words": 3 if language == "chinese" else 6}
@@ -167,7 +174,7 @@ def fine_tuning(folder, said, **changes):
 def test_a_fine_tune_that_does_harm_keeps_the_starting_model_and_says_so(tmp_path):
     trainer, firsts = fine_tuning(tmp_path, said := [])
     assert trainer.fit(firsts).best < 250
-    assert ModelFolder.open(str(tmp_path)).identity == ModelFolder.open(TRAINED).identity
+    assert ModelFolder.open(str(tmp_path)).files == ModelFolder.open(TRAINED).files
     assert said[0].startswith("The starting model has ROUGE-1/2/Lsum 100.0 / 100.0 / 100.0")
     assert "starting model 100.0 / 100.0 / 100.0)\n" in said[1]
     assert said[-1].startswith("Kept the starting model")
@@ -176,10 +183,10 @@ def test_a_fine_tune_that_does_harm_keeps_the_starting_model_and_says_so(tmp_pat
 def test_a_rerun_holds_a_fine_tune_of_the_release_to_its_starting_model(tmp_path):
     trainer, firsts = fine_tuning(tmp_path, [], run={"fine_tuning": False})
     trainer.fit(firsts)
-    assert ModelFolder.open(str(tmp_path)).identity != ModelFolder.open(TRAINED).identity
+    assert ModelFolder.open(str(tmp_path)).files != ModelFolder.open(TRAINED).files
     trainer, firsts = fine_tuning(tmp_path, said := [])
     trainer.fit(firsts)
-    assert ModelFolder.open(str(tmp_path)).identity == ModelFolder.open(TRAINED).identity
+    assert ModelFolder.open(str(tmp_path)).files == ModelFolder.open(TRAINED).files
     assert said[-1].startswith("Kept the starting model")
 
 
@@ -211,10 +218,10 @@ def test_a_rerun_on_other_rows_keeps_the_fine_tuned_model_and_reports_those_rows
     def fit(validation):
         settings = {"learning_rate": 0.1, "summarize": {"max_words": tiny.WORDS}}
         trainer_of(tmp_path, validation, said := [], start=TRAINED, **settings).fit(lambda _: rows)
-        return ModelFolder.open(str(tmp_path)).identity, said[-1]
+        return ModelFolder.open(str(tmp_path)).files, said[-1]
 
     trained, verdict = fit(rows := firsts_of(96))
-    assert trained != ModelFolder.open(TRAINED).identity
+    assert trained != ModelFolder.open(TRAINED).files
     if released:
         as_released(tmp_path)
     # The starting model is perfect on these, and lead-3 scores otherwise.
@@ -237,7 +244,7 @@ def test_a_model_that_is_newer_than_the_checkpoint_is_not_replaced_by_a_worse_on
     shutil.copytree(TRAINED, tmp_path, ignore=lambda *_: [CHECKPOINT], dirs_exist_ok=True)
     rows = tiny.warnings(16)
     assert trainer_of(tmp_path, rows, epochs=1).fit(lambda epoch: rows).best < 250
-    assert ModelFolder.open(str(tmp_path)).identity == ModelFolder.open(TRAINED).identity
+    assert ModelFolder.open(str(tmp_path)).files == ModelFolder.open(TRAINED).files
 
 
 @needs_muon
@@ -260,7 +267,7 @@ def test_a_run_of_the_release_is_judged_on_the_rows_of_the_rerun(tmp_path, bette
     )
     assert Trainer(run, model, torch.device("cpu")).fit(lambda epoch: firsts).documents > 1392
     kept = ModelFolder.open(str(tmp_path))
-    assert (kept.identity != ModelFolder.open(TRAINED).identity) == better
+    assert (kept.files != ModelFolder.open(TRAINED).files) == better
 
 
 def test_progress_is_shown_at_every_step_and_validation(tmp_path):

@@ -24,7 +24,7 @@ TEXTS = [text for text, *_ in EXAMPLES]
 
 
 def test_refilling_the_masks_restores_the_text():
-    for text, (masked, (target,), _) in zip(TEXTS, gap_examples(TEXTS, 0.3), strict=True):
+    for text, (masked, (target,), *_) in zip(TEXTS, gap_examples(TEXTS, 0.3), strict=True):
         gaps = target.split("\n")
         assert len(gaps) == masked.count(MASK) == max(1, round(0.3 * text.count(".")))
         assert masked.replace(MASK, "{}").format(*gaps) == text
@@ -117,7 +117,7 @@ def test_ranking_alone_raises_the_rouge_of_a_weak_model(tmp_path):
 
     def rouge(folder):
         summaries = ray_summ.load("ras", folder, max_words=tiny.WORDS).summarize(TEXTS)
-        scores = ray_summ.rouge([s.text for s in summaries], [own for _, own, _ in EXAMPLES])
+        scores = ray_summ.rouge([s.text for s in summaries], [own for _, own, *_ in EXAMPLES])
         return np.mean([score["rouge1"].f for score in scores])
 
     assert rouge(end) > rouge(start) + 20

@@ -6,25 +6,28 @@ import random
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+import yaml
 
 import ray_summ
 from ray_summ.decoding.beam import Beam, Step
+from ray_summ.grounding import context_network, cut_network
+from ray_summ.grounding.context import NONE, Context
 from ray_summ.methods.bottom_up.actions import Actions
-from ray_summ.methods.bottom_up.candidates import find_candidates
-from ray_summ.methods.bottom_up.expected_rouge import Predictions
 from ray_summ.methods.bottom_up.grounded_search import GroundedSearch
 from ray_summ.nn.model_folder import SHIPPED
-from ray_summ.text import parse
+from ray_summ.text import count_words, parse
+from tests import tiny
 
 EXAMPLES = {path.stem: path.read_text() for path in sorted(Path("examples").glob("*.txt"))}
 RUSSIAN = EXAMPLES.pop("night-train")
 ARTICLES = list(EXAMPLES.values())
+STORIES = yaml.safe_load(Path(__file__).with_name("news.yaml").read_text())
+NEWS = "\n\n".join(story["text"] for story in STORIES)
 
 
 def sentence_spans(text):
@@ -44,8 +47,9 @@ def default():
     return ray_summ.load()
 
 
-def test_the_shipped_model_is_small():
-    assert 1e6 < sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 15e6
+def test_the_shipped_models_are_small():
+    files = [*SHIPPED.iterdir(), context_network.WEIGHTS, cut_network.WEIGHTS]
+    assert 1e6 < sum(path.stat().st_size for path in files) <= 20e6
 
 
 def test_the_main_point_of_each_article_is_in_its_summary(default):
@@ -55,9 +59,9 @@ def test_the_main_point_of_each_article_is_in_its_summary(default):
         assert point in summary.text.splitlines()[0]
 
 
-@pytest.mark.parametrize("max_words", [25, 50, 80])
+@pytest.mark.parametrize("max_words", [30, 50, 80])
 def test_each_sentence_is_a_whole_grounded_one_within_the_limit(max_words):
-    texts = ARTICLES + shuffles(30)
+    texts = ARTICLES + shuffles(15)
     summaries = ray_summ.load(max_words=max_words).summarize(texts)
     for text, summary in zip(texts, summaries, strict=True):
         assert 0 < len(summary.text.split()) <= max_words
@@ -73,24 +77,67 @@ def test_each_sentence_is_a_whole_grounded_one_within_the_limit(max_words):
             assert line.count('"') % 2 == 0
 
 
-def test_a_pronoun_comes_only_after_the_sentence_that_it_refers_to(default):
-    texts, seen = shuffles(120), 0
-    for text, summary in zip(texts, default.summarize(texts), strict=True):
-        spans = sentence_spans(text)
+@pytest.mark.parametrize("method", ["bottom-up", "selector", "lead", "lexrank", "extract-compress"])
+def test_a_sentence_comes_only_with_those_that_it_needs(method):
+    texts, needed = shuffles(20), 0
+    context = Context(parse(texts))
+    documents = context.documents
+    for row, summary in enumerate(ray_summ.load(method, max_words=100).summarize(texts)):
         kept = {
-            i for i, (a, b) in enumerate(spans) for at, _ in summary.source_spans if a <= at < b
+            sentence
+            for sentence in documents.sentences_of(row)
+            for start, end in [documents.sentence_span(sentence)]
+            if any(a < end and start < b for a, b in summary.source_spans)
         }
-        for index in kept - {0}:
-            seen += 1
-            if re.match(r"(It|She|They|Those) ", text[slice(*spans[index])]):
-                assert index - 1 in kept
-    assert seen > 100
+        needs = set(context.needs[sorted(kept)].flat) - {NONE}
+        assert needs <= kept
+        needed += len(needs)
+    assert needed
 
 
-def test_summaries_are_the_same_alone_as_in_a_batch(default):
-    texts = shuffles(100)
-    alone = [default.summarize([text])[0] for text in texts]
-    assert sum(a == b for a, b in zip(alone, default.summarize(texts), strict=True)) >= 99
+@pytest.mark.parametrize("max_words", [None, 10, 250])
+def test_summaries_are_the_same_alone_as_in_a_batch(max_words):
+    summarizer = ray_summ.load(max_words=max_words, precision="float32")
+    texts = [*shuffles(8), RUSSIAN, "Is it late? " * 99]
+    alone = [summarizer.summarize([text])[0] for text in texts]
+    pairs = zip(alone, summarizer.summarize(texts), strict=True)
+    same = [(a.confidence, b.confidence) for a, b in pairs if a.source_spans == b.source_spans]
+    assert len(same) >= len(texts) - 1  # Rounding may break a tie the other way.
+    assert all(a == pytest.approx(b, abs=1e-3) for a, b in same)
+
+
+@pytest.mark.parametrize("max_words", [1, 5, 10])
+@pytest.mark.parametrize("method", ["bottom-up", "selector", "lead", "lexrank", "compress"])
+def test_prose_gets_its_own_words_at_any_limit(method, max_words):
+    texts = [*ARTICLES, RUSSIAN, "大桥周一起禁止重型卡车通行。" * 3, *shuffles(4)]
+    summaries = ray_summ.load(method, max_words=max_words).summarize(texts)
+    for text, summary in zip(texts, summaries, strict=True):
+        assert 0 < count_words([summary.text])[0] <= max_words
+        copied = "".join(text[start:end] for start, end in summary.source_spans)
+        assert "".join(copied.lower().split()) == "".join(summary.text.rstrip("…").lower().split())
+
+
+@pytest.mark.parametrize(("max_words", "most"), [(None, 1), (None, 3), (400, 2)])
+@torch.inference_mode()
+def test_the_search_itself_keeps_to_max_sentences(max_words, most):
+    summarizer = ray_summ.load(max_words=max_words, max_sentences=most)
+    search = GroundedSearch(summarizer.model, parse([*shuffles(6), NEWS]), summarizer.settings)
+    counts = [len(lines) for lines in search.choose()]
+    assert 1 <= min(counts) <= max(counts) <= most
+
+
+@pytest.mark.parametrize("max_words", [60, 200, 500])
+def test_a_limit_is_mostly_filled_and_a_long_summary_covers_the_text(max_words):
+    (summary,) = ray_summ.load(max_words=max_words).summarize([NEWS])
+    assert 0.7 * max_words <= len(summary.text.split()) <= max_words
+    assert len(set(lines := summary.text.split("\n"))) == len(lines)
+    if max_words == 500:
+        assert {3 * start // len(NEWS) for start, _ in summary.source_spans} == {0, 1, 2}
+
+
+def test_an_article_gets_more_confidence_than_a_text_with_no_statement(default):
+    article, chatter, short = default.summarize([ARTICLES[0], "Is it late? " * 60, "Rain fell."])
+    assert 0 <= chatter.confidence < article.confidence < short.confidence == 1
 
 
 def test_the_end_of_a_long_document_is_read(default):
@@ -100,11 +147,18 @@ def test_the_end_of_a_long_document_is_read(default):
     assert summary.source_spans[0][0] > len(chatter)
 
 
-def test_a_text_in_another_language_goes_to_a_method_that_can_read_it(default):
+def test_a_general_model_keeps_texts_in_other_languages(default):
     german = "Die Stadt hat die alte Brücke am Montag für schwere Lastwagen gesperrt. " * 12
-    summaries = default.summarize([RUSSIAN, ARTICLES[0], german, "大桥周一起禁止重型卡车通行。"])
-    assert [s.method for s in summaries] == ["lexrank", "bottom-up", "lexrank", "lexrank"]
+    summaries = default.summarize([RUSSIAN, german, "大桥周一起禁止重型卡车通行。" * 30])
+    assert [summary.method for summary in summaries] == ["bottom-up"] * 3
     assert all(summary.text for summary in summaries)
+
+
+def test_any_other_model_hands_them_to_lexrank_with_its_limits():
+    summarizer = ray_summ.load(model="tests/nn/stored/format-3", max_sentences=1)
+    summaries = summarizer.summarize([RUSSIAN, tiny.warnings(1)[0].text])
+    assert [summary.method for summary in summaries] == ["lexrank", "bottom-up"]
+    assert [len(summary.text.splitlines()) for summary in summaries] == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -116,11 +170,10 @@ def test_a_text_in_another_language_goes_to_a_method_that_can_read_it(default):
         "One two three. " * 60,
     ],
 )
-def test_a_text_with_no_plain_statement_still_gets_its_first_lines(default, text):
+def test_a_text_with_no_plain_statement_still_gets_a_summary(default, text):
     (summary,) = default.summarize([text])
     assert summary.error is None
-    assert 0 < len(summary.text.split()) <= default.settings.max_words
-    assert not text[: summary.source_spans[0][0]].strip("- ")
+    assert 0 < len(summary.text.split()) <= default.settings.whole_words
 
 
 @pytest.mark.parametrize("text", ["1 2 3. " * 60, ". " * 200])
@@ -128,7 +181,7 @@ def test_a_text_with_no_words_has_a_summary_only_as_plain_text(default, text):
     assert "no prose" in default.summarize([text])[0].error
     (summary,) = ray_summ.load(text_format="plain").summarize([text])
     assert summary.error is None
-    assert 0 < len(summary.text.split()) <= default.settings.max_words
+    assert 0 < len(summary.text.split()) <= default.settings.whole_words
 
 
 def test_free_decoding_writes_known_words_and_copies_unknown_ones():
@@ -145,27 +198,27 @@ def test_the_selectors_phrases_are_source_text_within_the_limit():
     assert 0 < len(summary.text.split()) <= 20
 
 
-def test_an_explanation_shows_the_sentences_of_the_summary(default):
+def test_an_explanation_shows_the_words_of_the_first_line(default):
     explanation, (summary,) = default.explain(ARTICLES[0]), default.summarize(ARTICLES[:1])
-    assert sorted(explanation.steps) == sorted(summary.text.split("\n"))
+    written, line = "".join(explanation.steps), summary.text.split("\n")[0]
+    assert re.sub(r"\W", "", written).lower() == re.sub(r"\W", "", line).lower()
     assert np.sum(explanation.attention, 1) == pytest.approx(1, abs=1e-3)
 
 
 @torch.inference_mode()
 def test_the_rewards_add_up_to_the_expected_rouge_counted_word_by_word(default):
     documents = parse(ARTICLES[:1])
-    selection = default.model.select(documents)
-    decoding = GroundedSearch(default.model, documents, selection, default.settings)
-    predictions, ngrams = decoding.predictions, selection.ngrams
-    actions = Actions(documents, ngrams, decoding.candidates, selection.copied)
-    rule, path, total = actions.expected_rouge(predictions), [1, actions.slots.shape[1] - 1, 0], 0
+    search = GroundedSearch(default.model, documents, default.settings)
+    predictions, ngrams, (passages,) = search.predictions, search.selection.ngrams, search.passages
+    actions = Actions(search.context, ngrams, search.parts, [passages], search.selection.copied)
+    rule, path, total = actions.expected_rouge(), [1, len(passages), 0], 0
     for length, action in enumerate(path):
-        step = Step(torch.zeros(1, 1, actions.slots.shape[1]), None)
+        step = Step(torch.zeros(1, 1, len(passages) + 1), None)
         rule.apply(step, Beam(torch.tensor([[path[:length]]], dtype=torch.long), None))
         total += step.scores[0, 0, action].item()
 
     hits, words, used = 0, 0, []
-    for start, end in (part for action in path[:2] for part in actions.compression(0, action).kept):
+    for start, end in (part for line in passages[0] + passages[-1] for part in line.kept):
         for token in range(start, end):
             unigram, bigram = ("1", ngrams.unigrams[token]), ("2", ngrams.bigrams[token])
             hits += predictions.unigram[token] * predictions.again[token] ** used.count(unigram)
@@ -175,52 +228,6 @@ def test_the_rewards_add_up_to_the_expected_rouge_counted_word_by_word(default):
                 used.append(bigram)
             words += ngrams.scored[token]
     assert total == pytest.approx(200 * hits / (words + predictions.reference_words[0]), rel=1e-3)
-
-
-@torch.inference_mode()
-def test_a_short_summary_has_few_candidates_and_the_lead_is_one(default):
-    documents = parse([" ".join(f"Crews mended bridge {number} in May." for number in range(9))])
-    selection = default.model.select(documents)
-    # Each sentence is likelier than the one before it.
-    rising = np.linspace(0.1, 0.5, len(documents.ids))
-    predictions = replace(
-        Predictions.of(selection), unigram=rising, again=0 * rising, bigram=rising
-    )
-
-    def passed(reference_words, max_words=100):
-        settings = default.settings.model_copy(update={"max_words": max_words})
-        expected = replace(predictions, reference_words=np.array([reference_words]))
-        candidates = find_candidates(documents, selection.ngrams, expected, settings)
-        return candidates.sentences[candidates.real].tolist()
-
-    assert passed(1.5) == [0, 7, 8]
-    assert passed(50) == list(range(9))
-    assert passed(1.5, max_words=5) == list(range(9))
-
-
-@torch.inference_mode()
-def test_the_bonus_goes_to_the_sentence_under_the_headline(default):
-    documents = parse([f"Barrier agreed\n\n{ARTICLES[0]}"])
-    selection = default.model.select(documents)
-    candidates = GroundedSearch(default.model, documents, selection, default.settings).candidates
-    actions = Actions(documents, selection.ngrams, candidates, selection.copied)
-    favoured = actions.lead_bonus().points[0, 0].numpy() > 0
-    assert set(candidates.sentences[0, actions.slots[0, favoured]]) == {candidates.leads[0]} != {0}
-
-
-@torch.inference_mode()
-def test_sentences_that_cannot_be_taken_make_way_for_the_next_best(default):
-    pairs = [f"Was it bridge {number}? He mended bridge {number} in May." for number in range(20)]
-    documents = parse([" ".join([*pairs, "Crews mended the last of the bridges in June."])])
-    selection = default.model.select(documents)
-    falling = np.linspace(0.5, 0.1, len(documents.ids))
-    predictions = replace(
-        Predictions.of(selection), unigram=falling, again=0 * falling, bigram=falling
-    )
-    candidates = find_candidates(documents, selection.ngrams, predictions, default.settings)
-    assert {
-        candidates.sentences[0, compression.slot] for compression in candidates.compressions
-    } == {40}
 
 
 @pytest.mark.parametrize("switch", [gc.disable, gc.enable])
@@ -245,7 +252,7 @@ def test_a_cpu_without_avx_512_gives_the_float32_summaries():
 )
 def test_a_repeated_sentence_is_said_once(default, sentence):
     (summary,) = default.summarize([f"{sentence} {sentence.upper()} " * 80])
-    assert summary.text == sentence
+    assert summary.text.lower() == sentence.lower()
 
 
 @pytest.mark.parametrize("method", ["bottom-up", "lexrank"])

@@ -28,7 +28,7 @@ def test_labels_follow_stems_and_keep_to_each_text():
     ]
     ends = [word for word, label in zip(words, overlap.bigram_labels(), strict=True) if label]
     assert ends == ["chase", "barks", "loudly", "eat"]
-    assert overlap.closest_sentences(3).tolist() == [[2, 0, -1], [0, -1, -1]]
+    assert overlap.closest_sentences(3).tolist() == [[2, 0, -1], [3, -1, -1]]
 
 
 def test_a_sentence_is_ranked_within_its_own_text_alone():

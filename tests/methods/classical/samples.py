@@ -2,18 +2,12 @@
 
 import itertools
 import random
-from importlib.util import find_spec
 
 import numpy as np
-import pytest
 
 import ray_summ
 from ray_summ.methods.classical.tfidf import vectorize
 from ray_summ.text import parse
-
-needs_parser = pytest.mark.skipif(
-    not (find_spec("spacy") and find_spec("en_core_web_sm")), reason="spaCy or its model is absent"
-)
 
 ENGLISH = (
     "The river Aller, which rises in the northern hills, flooded the town of Brenton on Monday. "

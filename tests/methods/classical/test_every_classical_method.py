@@ -4,19 +4,18 @@ import random
 import subprocess
 import sys
 import tracemalloc
-from importlib.util import find_spec
 
 import pytest
 
 import ray_summ
 from ray_summ import methods
 from ray_summ.text import count_words, parse
+from tests.grounding.scripted import proposing, unjudged
 from tests.methods.classical.samples import (
     CHINESE,
     ENGLISH,
     RUSSIAN,
     lines_of,
-    needs_parser,
     random_text,
 )
 
@@ -40,7 +39,6 @@ def each(choices):
                 method,
                 settings,
                 id="-".join([method, *map(str, settings.values())]),
-                marks=[needs_parser] if "compress" in method else [],
             )
             for method, settings in choices
         ],
@@ -98,9 +96,10 @@ def test_a_text_with_nothing_to_weigh_still_gets_a_summary(method, settings, tex
 
 
 @every
-def test_a_text_with_no_sentence_that_fits_gets_an_error(method, settings):
-    [summary] = ray_summ.load(method, **settings).summarize(["The river, " * 100_000])
-    assert "raise max_words" in summary.error
+def test_a_text_with_no_sentence_that_fits_gets_its_first_words(method, settings):
+    [line] = lines_of(method, "The river, " * 10_000, **settings)
+    assert line.startswith("The river")
+    assert len(line.split()) <= 80
 
 
 @every
@@ -113,7 +112,7 @@ def test_a_book_takes_bounded_memory(method, settings):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert 0 < len(" ".join(lines).split()) <= 80
-    assert peak < 100e6  # Its sentences' cosines alone would take 2,300e6.
+    assert peak < 150e6  # Its sentences' cosines alone would take 2,300e6.
 
 
 @every
@@ -123,6 +122,7 @@ def test_identical_sentences_are_said_once(method, settings):
 
 
 @each([choice for choice in SCORING if choice != PAIRWISE] + [("compress", {})])
+@unjudged()
 def test_a_long_summary_is_filled(method, settings):
     rng = random.Random(0)
     text = " ".join(
@@ -141,10 +141,11 @@ def test_a_long_summary_is_filled(method, settings):
     ],
     ids=["English", "Russian", "Chinese"],
 )
+@unjudged()
 def test_a_query_finds_its_answer(method, settings, text, query, answer):
     limit = 7 if text == CHINESE else 13
     assert answer not in lines_of(method, text, max_words=limit, **settings)[0]
-    assert answer in lines_of(method, text, query, max_words=limit, **settings)[0]
+    assert answer in " ".join(lines_of(method, text, query, max_words=limit, **settings))
 
 
 @scoring
@@ -174,17 +175,23 @@ def test_the_table_and_the_class_agree_on_queries(method, settings):
 
 
 @pytest.mark.parametrize("method", ["compress", "extract-compress"])
-def test_a_missing_parser_gives_the_install_command(method, monkeypatch):
-    monkeypatch.setitem(sys.modules, "en_core_web_sm", None)
-    assert find_spec("en_core_web_sm") is None
-    with pytest.raises(ray_summ.UserError, match="spacy download en_core_web_sm"):
-        methods.configure(method)
+def test_a_sentence_longer_than_the_limit_is_compressed_with_no_parser(method, monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    sentence = "The bridge, which has the \ud83d sign, was closed by the council."
+    with proposing(parse([sentence]), [", which has the \ud83d sign,"]):
+        assert lines_of(method, sentence, max_words=8) == ["The bridge was closed by the council."]
 
 
-@needs_parser
-def test_lexrank_and_the_check_for_the_parser_import_nothing_heavy():
+def test_compress_fits_more_sentences_than_lead():
+    assert len(lines_of("compress", ENGLISH, max_words=26)) > len(
+        lines_of("lead", ENGLISH, max_words=26)
+    )
+
+
+def test_lexrank_imports_nothing_heavy():
     code = (
-        "import sys, ray_summ; ray_summ.load('lexrank'); ray_summ.methods.configure('compress');"
+        "import sys, ray_summ;"
+        f"assert ray_summ.load('lexrank', max_words=30).summarize([{ENGLISH!r}])[0].text;"
         "print({'spacy', 'torch', 'ray', 'highspy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,4 +1,4 @@
-"""Each integer program against a search of every subset. Cuts are given, so no parser runs."""
+"""Each integer program against a search of every subset. Cuts are given, so no network runs."""
 
 import itertools
 import random
@@ -30,7 +30,7 @@ class Case:
         for first, last in itertools.pairwise(documents.sentence_tokens):
             start = rng.randint(first + 1, last - 3)
             inner = rng.randint(start + 1, last - 2)
-            cuts.append([documents.span(inner, inner + 1), documents.span(start, last - 1)])
+            cuts.append([(inner, inner + 1), (start, last - 1)])
         self.chunks = chunk_sentences(documents, np.arange(sentences), cuts if nested else None)
         self.concepts = find_concepts(self.vectors, np.ones(sentences), 0)
         everything = np.ones(len(self.chunks.parents), bool)

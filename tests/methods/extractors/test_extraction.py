@@ -16,6 +16,7 @@ from ray_summ.text import Budget, parse
 from ray_summ.training.examples import parse_references
 from ray_summ.training.labels.oracle import greedy_oracle
 from tests import tiny
+from tests.grounding.scripted import unjudged
 
 TEXTS = [text for text, *_ in tiny.warnings(12, sentences=(8, 9))]
 
@@ -94,6 +95,7 @@ def test_neusum_trains_on_a_text_that_runs_out_of_sentences():
 
 @pytest.mark.parametrize("method", ["summarunner", "neusum"])
 @pytest.mark.parametrize(("max_words", "lines"), [(5, 1), (14, 2), (30, 3)])
+@unjudged()
 def test_writes_distinct_whole_sentences_in_order(method, max_words, lines):
     texts = [f"{text} {text}" for text in TEXTS] + [" ".join(TEXTS * 20)]
     summarizer = methods.with_model(method, {"max_words": max_words}, tiny.untrained(method))
@@ -116,6 +118,7 @@ def test_bertsum_has_one_score_for_each_cls_and_alternates_segments(bert):
 
 
 @pytest.mark.parametrize("block", [True, False])
+@unjudged()
 def test_bertsum_sentences_share_no_trigram(bert, block):
     text = " ".join(f"Farmers sell old {thing}." for thing in tiny.THINGS) + " Bakers like fires."
     settings = {"max_words": 20} | ({} if block else {"block_trigrams": False})
@@ -130,6 +133,7 @@ def test_bertsum_names_an_encoder_that_it_cannot_load(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["summarunner", "neusum", "tagger"])
+@unjudged()
 def test_max_sentences_keeps_the_best_and_not_the_first(method):
     model = tiny.untrained(method)
     limited, best = (

@@ -63,10 +63,8 @@ def test_markup_gives_the_summary_of_its_text_with_spans_in_the_markup(method, m
     summarizer = ray_summ.load(method, max_words=max_words)
     marked, plain = summarizer.summarize([page, "\n\n".join(paragraphs)])
     assert marked.text == plain.text
-    assert (
-        " ".join(page[start:end] for start, end in marked.source_spans).split()
-        == plain.text.split()
-    )
+    copied = "".join(page[start:end] for start, end in marked.source_spans)
+    assert "".join(copied.lower().split()) == "".join(plain.text.rstrip("…").lower().split())
 
 
 @pytest.mark.parametrize("method", ["lead", "lexrank", "mmr", "bottom-up"])
