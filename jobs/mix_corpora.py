@@ -16,6 +16,8 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from ray_summ.training.grounding.sources import labelled_rows
+
 # How many copies of each row an epoch has, so that news does not drown the small corpora.
 COPIES = {
     "cnn": 1,
@@ -38,6 +40,7 @@ COPIES = {
 # A text of these is a group, whose paragraphs may come in any order.
 GROUPS = {"reviews"}
 VALIDATION_ROWS = 100
+LINES, LINE_COPIES = Path(__file__).resolve().parents[1] / "labels/lines.jsonl", 2
 
 
 def rows_of(data: Path, name: str, split: str) -> Iterator[dict[str, Any]]:
@@ -52,6 +55,13 @@ def rows_of(data: Path, name: str, split: str) -> Iterator[dict[str, Any]]:
             yield {"text": "\n\n".join(paragraphs), "reference": references}
 
 
+def one_line_rows(data: Path) -> Iterator[dict[str, Any]]:
+    """Texts with a model-labelled line, since the corpora have few references so short."""
+    for row, prose in labelled_rows(LINES, data):
+        line = " ".join(prose.text[start:end] for start, end in row["kept"])
+        yield {"text": prose.source or prose.text, "reference": [line]}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -62,6 +72,8 @@ def main() -> None:
         for name in COPIES:
             table = pa.Table.from_pylist(list(rows_of(options.data, name, split)))
             pq.write_table(table, options.output / split / f"{name}.parquet", row_group_size=2000)
+    lines = pa.Table.from_pylist(list(one_line_rows(options.data)) * LINE_COPIES)
+    pq.write_table(lines, options.output / "train/lines.parquet", row_group_size=2000)
 
 
 if __name__ == "__main__":

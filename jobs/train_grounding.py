@@ -10,6 +10,7 @@ DATA holds the corpora of jobs/mix_corpora.py. The labels are those in labels/. 
 import argparse
 import random
 from pathlib import Path
+from typing import TypeVar
 
 from ray_summ.grounding import context_network, cut_network
 from ray_summ.text.markup import Prose
@@ -18,7 +19,7 @@ from ray_summ.training.grounding.sources import prose_of
 from ray_summ.training.settings import TrainingSettings
 
 LABELS = Path(__file__).resolve().parents[1] / "labels"
-HELD_OUT = 0.05
+HOLD_OUT_EVERY = 20
 # How many sentences of each corpus the teacher scores, at most.
 SENTENCES = {
     "cnn": 66_000,
@@ -35,7 +36,6 @@ SENTENCES = {
     "reviews": 1_000,
     "stories": 2_000,
 }
-RECOMBINATIONS = 6
 EMBEDDINGS = TrainingSettings(
     embeddings="sentence-transformers/all-MiniLM-L6-v2", vectors="en_core_web_lg"
 )
@@ -43,38 +43,38 @@ EMBEDDINGS = TrainingSettings(
 HOSTS = {"cnn": 3000, "issues": 500, "scitldr": 500, "design_docs": 300, "earnings_calls": 300}
 HOST_CHARACTERS = 3000
 
+T = TypeVar("T")
 
-def cut_material(data: Path, labelled: list[cut_labels.Labelled]) -> tuple[list, list, list[str]]:
-    """The sentences to learn from, those held out, and those for the teacher to score."""
+
+def split(rows: list[T]) -> tuple[list[T], list[T]]:
+    """Those to learn from, and those held out."""
+    return [row for at, row in enumerate(rows) if at % HOLD_OUT_EVERY], rows[::HOLD_OUT_EVERY]
+
+
+def train_cuts(data: Path) -> None:
     rng = random.Random(0)
-    shuffled, held = rng.sample(labelled, len(labelled)), int(HELD_OUT * len(labelled))
-    texts = [
+    unlabelled = [
         text
         for name, count in SENTENCES.items()
         for text in cut_labels.sample_sentences(data / name, count, rng)
     ]
-    written = [each.text for each in shuffled[held:] if each.written]
-    heads = written + rng.sample(texts, 3 * len(written))
-    texts += cut_labels.recombined(heads, written * RECOMBINATIONS, rng)
-    return shuffled[held:], shuffled[:held], texts
+    cuts.train_cuts(*split(cut_labels.read_labelled(LABELS, data)), unlabelled, cut_network.WEIGHTS)
 
 
 def train_contexts(data: Path) -> None:
     rng = random.Random(0)
-    kinds = {
-        "excerpts": context_labels.read_excerpts(LABELS, data),
-        "model-written texts": context_labels.read_written(LABELS),
-    }
-    step = round(1 / HELD_OUT)
-    labelled = [text for texts in kinds.values() for at, text in enumerate(texts) if at % step]
+    excerpts, held_excerpts = split(context_labels.read_excerpts(LABELS, data))
+    traps, held_traps = split(context_labels.read_written(LABELS, "earlier", "later"))
+    ordinary = context_labels.from_marks(context_labels.read_written(LABELS, "ordinary"), 0.5)
     hosts = [
         context_labels.Marked(Prose(prose.text[:HOST_CHARACTERS]), [], judged=0)
         for name, count in HOSTS.items()
         for prose in rng.sample(list(prose_of(data / name).values()), count)
     ]
-    held_out = {name: texts[::step] for name, texts in kinds.items()}
+    held_out = {"excerpts": held_excerpts, "traps": context_labels.from_marks(held_traps, 0)}
     splicer = context_labels.Splicer(LABELS, rng)
-    contexts.train_contexts(labelled, held_out, hosts, splicer, EMBEDDINGS, context_network.WEIGHTS)
+    material = excerpts + ordinary, traps, held_out, hosts, splicer
+    contexts.train_contexts(*material, EMBEDDINGS, context_network.WEIGHTS)
 
 
 def main() -> None:
@@ -82,11 +82,7 @@ def main() -> None:
     parser.add_argument("network", choices=["cuts", "contexts"])
     parser.add_argument("data", type=Path)
     options = parser.parse_args()
-    if options.network == "cuts":
-        material = cut_material(options.data, cut_labels.read_labelled(LABELS, options.data))
-        cuts.train_cuts(*material, cut_network.WEIGHTS)
-    else:
-        train_contexts(options.data)
+    (train_cuts if options.network == "cuts" else train_contexts)(options.data)
 
 
 if __name__ == "__main__":

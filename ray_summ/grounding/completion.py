@@ -14,7 +14,7 @@ from ray_summ.grounding.compressions import (
     title_words,
     whole,
 )
-from ray_summ.grounding.context import NONE, POINTED, Context
+from ray_summ.grounding.context import NONE, Context
 from ray_summ.text import Budget, Documents
 from ray_summ.text.documents import Span
 from ray_summ.text.duplicates import distinct
@@ -25,6 +25,8 @@ Line = Sequence[Span]
 # The line that stands in for a summary comes from one of the first so many statements.
 _TRIES = 3
 _CUTS, _LEAST_CHANCE, _MOST_RISK = 10, 0.5, 0.7
+# The longest compression is taken, unless a shorter one is safer by a nat for so many words.
+_WORDS_A_NAT = 8
 
 
 def complete(
@@ -37,7 +39,7 @@ def complete(
 ) -> list[Line]:
     """One text's lines, in order: the `chosen` sentences, best first, each with all that it needs.
 
-    One for whose passage there is no room is left out, and then `spares` fill the summary up.
+    One for whose passage there is no room is left out, and `spares` take what room is left.
     `shortened` has the lines of those that the method has cut.
     """
     documents, shortened = context.documents, shortened or {}
@@ -51,7 +53,9 @@ def complete(
         if goes_on and line[0][0] < documents.sentence_span(sentence)[0]:
             line = line[1:]
         edges = first + np.searchsorted(documents.starts[first:end], line)
-        return int(sum(documents.word_starts[a:b].sum() for a, b in edges.tolist()))
+        # The first word counts even if it has lost the space before it.
+        glued = not documents.word_starts[edges[0, 0]]
+        return glued + int(sum(documents.word_starts[a:b].sum() for a, b in edges.tolist()))
 
     def add(sentence: int) -> bool:
         nonlocal budget
@@ -64,13 +68,13 @@ def complete(
         budget = budget.after(words)
         return True
 
-    added = [add(sentence) for sentence in chosen]
-    if not (added and all(added)):
-        for sentence in distinct(documents, chain([*lines], spares)):
-            if lines and (budget.nearly_full or not budget.allows(len(lines) + 1)):
-                break
-            if budget.fits(documents.sentence_words[sentence]):
-                add(sentence)
+    for sentence in chosen:
+        add(sentence)
+    for sentence in distinct(documents, chain([*lines], spares)):
+        if lines and (budget.nearly_full or not budget.allows(len(lines) + 1)):
+            break
+        if budget.fits(documents.sentence_words[sentence]):
+            add(sentence)
     return [lines[sentence] for sentence in sorted(lines)] or only_line(context, row, budget)
 
 
@@ -84,10 +88,9 @@ def by_sentence(documents: Documents, row: int, lines: Iterable[Line]) -> dict[i
 def only_line(context: Context, row: int, budget: Budget) -> list[Line]:
     """For a text with no sentence that fits: an early one shortened, a title, or opening words."""
     documents, own = context.documents, np.array(context.documents.sentences_of(row))
-    asserted = context.needs[own, POINTED] == NONE
     alone = (context.needs[own] == NONE).all(1)
     prose = ~documents.shows_code[own] & ~documents.borrowed[own]
-    rank = 8 * prose + 4 * asserted + 2 * context.statements[own] + alone
+    rank = 8 * prose + 4 * context.asserted[own] + 2 * context.statements[own] + alone
     sentences = own[rank == rank.max()][:_TRIES]
     found = chain(
         (each for each in [whole(documents, sentences[0])] if budget.fits(each.words)),
@@ -106,12 +109,12 @@ def _shortened(context: Context, sentences: Ints, budget: Budget) -> Iterator[Co
     sound = budget.fits(table.words) & (table.risks < _MOST_RISK) & context.whole[sentences, None]
     lengths = title_words(documents, titles)
     for row, sentence in enumerate(sentences.tolist()):
+        titled = budget.fits(lengths[row]) & (lengths[row] > 1)
         if sound[row].any():
-            yield table.get(
-                row,
-                int(np.where(sound[row], table.words[row] - 8 * table.risks[row], -99).argmax()),
+            worth = np.where(
+                sound[row], table.words[row] - _WORDS_A_NAT * table.risks[row], -np.inf
             )
-        elif (fits := budget.fits(lengths[row]) & (lengths[row] > 1)).any():
-            yield title(
-                sentence, titles, lengths, row, int(np.where(fits, lengths[row], 0).argmax())
-            )
+            yield table.get(row, int(worth.argmax()))
+        elif titled.any():
+            longest = np.where(titled, lengths[row], 0).argmax()
+            yield title(sentence, titles, lengths, row, int(longest))

@@ -39,8 +39,10 @@ class Compression(NamedTuple):
         spans = [documents.span(*part) for part in self.kept]
         if self.form == "title":  # It asserts nothing, so it needs no speaker.
             return spans
-        line = documents.line(self.sentence, spans)
-        return Unfinished(line) if self.form == "opening" else line
+        if self.form == "sentence":
+            return documents.line(self.sentence, spans)
+        labelled = self.words > documents.speaker_words[self.sentence]
+        return Unfinished(documents.line(self.sentence, spans) if labelled else spans)
 
 
 def whole(documents: Documents, sentence: int) -> Compression:
@@ -50,11 +52,11 @@ def whole(documents: Documents, sentence: int) -> Compression:
 
 
 def opening(documents: Documents, sentence: int, room: int) -> Iterator[Compression]:
-    """As many of its first words as fit, if any do. The line shows that it is unfinished."""
+    """As many of its first words as fit, after its label if there is room. It ends on "…"."""
     ((start, end),), label = whole(documents, sentence).kept, int(documents.speaker_words[sentence])
     starts = documents.word_starts[start:end].copy()
     starts[0] = True
-    words = label + np.cumsum(starts)
+    words = label * (label < room) + np.cumsum(starts)
     if len(last := np.flatnonzero((words <= room) & (documents.kinds[start:end] >= IDEOGRAPH))):
         kept = (start, start + int(last[-1]) + 1)
         yield Compression(sentence, (kept,), int(words[last[-1]]), 0.0, "opening", True)
@@ -150,7 +152,7 @@ def nested(documents: Documents, cuts: "Spans", least: float) -> list[list[Range
 
 
 def title_words(documents: Documents, titles: "Spans") -> Floats:
-    """(sentences, proposals) each one's length; infinite for one that is unlikely or refers back."""
+    """(sentences, proposals) their lengths; infinite if one is unlikely or refers back."""
     before = bounds_of(documents.word_starts)
     words = before[titles.ends] - before[titles.starts + 1] + 1
     refers_back = documents.among(BACK_REFERENCES)[titles.starts]

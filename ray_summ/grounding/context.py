@@ -6,6 +6,7 @@ event, the verdict on a false claim, the update to a stale one.
 """
 
 from collections.abc import Container
+from functools import cached_property
 
 import numpy as np
 
@@ -23,9 +24,10 @@ PREVIOUS, POINTED, LEAD_IN = range(3)
 
 # The probabilities above which a sentence leans, needs another, or is filler. A needless neighbour
 # costs a few words and a missing one makes a summary false, so the second is low.
-_LEANS, _NEEDS, _FILLER = 0.5, 0.25, 0.75
+_LEANS, _NEEDS, _FILLER = 0.5, 0.15, 0.97
 _KNOWN_WORD_SHARE = 0.62
-_FEWEST_WORDS, _LONGEST_PASSAGE = 3, 3
+_FEWEST_WORDS = 3
+LONGEST_PASSAGE = 4
 
 
 class Context:
@@ -61,7 +63,7 @@ class Context:
         """It is prose, and no piece of a longer quotation or bracket."""
         self.statements = self._statements()
         """It says something, and so may be chosen for its own sake."""
-        first = next_marked(self.statements, bounds[:-1])
+        first = next_marked(self.statements & (self.filler < 0.5), bounds[:-1])
         self.leads: Ints = np.where(first < bounds[1:], first, bounds[:-1])
         """(texts,) the first statement, after any headline, byline or greeting."""
 
@@ -74,10 +76,20 @@ class Context:
         for member in found:
             for needed in self.needs[member].tolist():
                 if needed != NONE and needed not in found and needed not in present:
-                    if len(found) == _LONGEST_PASSAGE or not self.whole[needed]:
+                    if len(found) == LONGEST_PASSAGE or not self.whole[needed]:
                         return None
                     found.append(needed)
         return sorted(found)
+
+    @cached_property
+    def asserted(self) -> Bools:
+        """No other sentence frames it or overturns it."""
+        return (self.needs[:, [POINTED, LEAD_IN]] == NONE).all(1)
+
+    def chains(self) -> Ints:
+        """For each sentence, the first of those that lean on each other up to it."""
+        own = np.arange(len(self.needs))
+        return np.maximum.accumulate(own * (self.needs[:, PREVIOUS] == NONE))
 
     def outcomes(self) -> Floats:
         """For each sentence, how surely it overturns an earlier one."""

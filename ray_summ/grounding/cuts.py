@@ -1,7 +1,8 @@
 """The spans that a sentence can lose, and those that can stand for it as a title.
 
 The network proposes them. Four guards overrule it, as a mistake there changes the meaning most: a
-cut keeps quotations and brackets whole, drops no negation, and leaves a figure its qualifier.
+cut keeps quotations and brackets whole, leaves a negation and its scope alone, and leaves a figure
+its qualifier.
 """
 
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ray_summ.arrays import Bools, Floats, Ints, bounds_of
+from ray_summ.arrays import Bools, Floats, Ints, bounds_of, owners
 from ray_summ.grounding.cut_network import CUT, LONGEST, TITLE, Inputs, shipped_cut_network
 from ray_summ.nn.threads import one_thread
 from ray_summ.text import Documents
@@ -79,7 +80,9 @@ class _Guards:
 
     def __init__(self, documents: Documents) -> None:
         def before(marks: Bools) -> Bools:
-            return np.append(False, marks)
+            shifted = np.append(False, marks)
+            shifted[documents.sentence_tokens[:-1]] = False
+            return shifted
 
         def after(marks: Bools) -> Bools:
             return np.append(marks, False)
@@ -94,6 +97,13 @@ class _Guards:
         opens, closes = documents.among({"(", "[", "{"}), documents.among({")", "]", "}"})
         self._depths = bounds_of(opens.astype(int) - closes)
         self._negations = bounds_of(documents.among(_NEGATIONS))
+        # A negation's scope runs to the next mark, and in it a modifier narrows the claim.
+        place = np.arange(1, len(solid) + 1)
+        latest = [np.maximum.accumulate(place * m) for m in (documents.among(_NEGATIONS), parting)]
+        self._negated = before(
+            latest[0]
+            > np.maximum(latest[1], documents.sentence_tokens[owners(documents.sentence_tokens)])
+        ) & after(~parting)
         self._spaced = ~touching
         self._spaced[documents.statement_starts] = False
         self._glued = touching & after(solid)
@@ -116,4 +126,4 @@ class _Guards:
         )
         qualifies &= count(self._marks) == 0
         joins_words = self._spaced[starts] & self._glued[ends]
-        return (count(self._negations) == 0) & ~qualifies & ~joins_words
+        return (count(self._negations) == 0) & ~self._negated[starts] & ~qualifies & ~joins_words

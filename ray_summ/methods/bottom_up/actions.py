@@ -26,11 +26,12 @@ from ray_summ.methods.bottom_up.parts import FULL, Parts
 from ray_summ.nn.layers import tensor
 from ray_summ.text.ngrams import Ngrams
 
-# Two sentences may share this many trigrams: as many as a name of four words has.
-_SHARED_TRIGRAMS = 2
+# Two sentences may share this many trigrams: as many as a name of four words has. Long ones may
+# share more, in proportion to their words.
+_SHARED_TRIGRAMS, _SHARED_SHARE = 2, 0.2
 # A true sentence can mislead with a "Lee" who was never introduced, or without a neighbour that it
 # may lean on. The penalties are in points of ROUGE; the second is for a probability of 1.
-_MENTION_POINTS, _LEANING_POINTS = 1.5, 4.0
+_MENTION_POINTS, _LEANING_POINTS = 1.5, 3.0
 # A summary should use this share of a limit that was given. It would lose so many points if empty.
 _FILLED_SHARE, _FILL_POINTS = 0.8, 30.0
 _NO_ROOM = 1 << 40
@@ -94,7 +95,10 @@ class Actions:
             counted = (previous >= 0) & (ngrams.previous[previous] >= self._run_start)
             counted &= np.bincount(ngrams.trigrams)[ngrams.trigrams[tokens]] > 1
             counts, _ = self._count(self._line[counted], ngrams.trigrams[tokens[counted]])
-            clashes += counts @ counts.transpose(1, 2) > _SHARED_TRIGRAMS
+            shorter = torch.minimum(self._words, self._words.transpose(1, 2))
+            allowed = (_SHARED_SHARE * shorter).clamp(min=_SHARED_TRIGRAMS)
+            counts = counts.clamp_(max=1)
+            clashes += counts @ counts.transpose(1, 2) > allowed
         return Exclusive(clashes)
 
     def context(self) -> RequireContext:

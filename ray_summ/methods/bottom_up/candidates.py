@@ -15,7 +15,7 @@ from ray_summ.grounding.compressions import (
     title_words,
     whole,
 )
-from ray_summ.grounding.context import NONE, POINTED, Context
+from ray_summ.grounding.context import Context
 from ray_summ.grounding.cuts import Spans, find_spans
 from ray_summ.methods.bottom_up.parts import Parts
 
@@ -25,10 +25,11 @@ Passage = tuple[Compression, ...]
 ONE_LINE = 24
 """A summary of up to so many words is one line, which takes more cuts and more care."""
 
-# So many of a part's candidates are read for cuts. The others seldom get into a summary.
-_SHORTENED = 7
-# A cut's risk, in hits for each nat, against the worth of the words that it frees.
-_RISK = 0.6
+# Reading for cuts is slow. So it stops at so many candidates, once those have this many times the
+# reference's words: the others seldom get into a summary.
+_FEWEST_SHORTENED, _SHORTENED_FACTOR = 4, 1.8
+# A cut's risk, for each nat, as so many words of the best sentence.
+_RISK = 2.0
 _TITLES = 3
 
 
@@ -42,7 +43,8 @@ class Effort(NamedTuple):
 
 
 _USUAL = Effort(cuts=6, least_chance=0.7, prices=(0.45, 0.8), kept=1)
-_TIGHT = Effort(cuts=11, least_chance=0.3, prices=(0.1,), kept=5)
+_TOO_LONG = Effort(cuts=9, least_chance=0.6, prices=(0.1, 0.6), kept=1)
+_ONE_LINE = Effort(cuts=11, least_chance=0.4, prices=(0.1,), kept=5)
 
 
 def find_passages(context: Context, parts: Parts, shorten: bool) -> list[list[Passage]]:
@@ -54,13 +56,28 @@ def find_passages(context: Context, parts: Parts, shorten: bool) -> list[list[Pa
     read = [
         (part, sentence)
         for part, own in enumerate(passages)
-        for sentence in {m: 0 for found in [*own.values()][:_SHORTENED] for m in found}
+        for sentence in _worth_shortening(
+            context, own, parts.limits[part], parts.reference_words[part]
+        )
     ]
     shortened = _shortened(context, parts, *np.array(read).T) if shorten and read else {}
     return [
         list(_offers(context, own, shortened, part, parts.limits[part], shorten))
         for part, own in enumerate(passages)
     ]
+
+
+def _worth_shortening(
+    context: Context, passages: dict[int, list[int]], limit: int, reference_words: float
+) -> list[int]:
+    """The best candidates, and all of a passage that is too long as it stands."""
+    words, found, total = context.documents.line_words, [], 0
+    for place, (sentence, own) in enumerate(passages.items()):
+        if place >= _FEWEST_SHORTENED and total >= _SHORTENED_FACTOR * reference_words:
+            break
+        found += own if words[own].sum() > limit else [sentence]
+        total += words[sentence]
+    return list(dict.fromkeys(found))
 
 
 def _offers(
@@ -99,23 +116,23 @@ def _shortened(
     documents, worth = context.documents, parts.predictions.worth
     cuts, titles = find_spans(documents, sentences, context.english[sentences])
     limits, words = parts.limits[part], documents.line_words[sentences]
-    densities = np.zeros(len(parts.limits))
+    densities = np.full(len(parts.limits), 1e-6)
     np.maximum.at(densities, part, documents.statement_sums(worth)[sentences] / (words + 3))
     found = defaultdict(list)
     keys = list(zip(part.tolist(), sentences.tolist(), strict=True))
-    tight = (limits <= ONE_LINE) | (words > limits)
-    for effort, rows in ((_USUAL, np.flatnonzero(~tight)), (_TIGHT, np.flatnonzero(tight))):
-        if not len(rows):
+    efforts = np.where(limits <= ONE_LINE, 2, words > limits)
+    for level, effort in enumerate((_USUAL, _TOO_LONG, _ONE_LINE)):
+        if not len(rows := np.flatnonzero(efforts == level)):
             continue
         table = Compressions(documents, sentences[rows], cuts.rows(rows), *effort[:2])
         density = densities[part[rows], None]
-        costs = table.losses(worth) + _RISK * table.risks * 8 * density
+        costs = table.losses(worth) + _RISK * table.risks * density
         costs[table.words > limits[rows, None]] = np.inf
         for price in effort.prices:
             for row, combination in _least(costs + price * density * table.words, effort.kept):
                 if combination:
                     found[keys[rows[row]]].append(table.get(row, combination))
-    rows = np.flatnonzero((limits <= ONE_LINE) & (context.needs[sentences, POINTED] == NONE))
+    rows = np.flatnonzero((limits <= ONE_LINE) & context.asserted[sentences])
     for row, each in _titles(context, sentences[rows], titles.rows(rows), limits[rows], worth):
         found[keys[rows[row]]].append(each)
     return found

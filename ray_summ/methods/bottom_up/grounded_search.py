@@ -29,13 +29,14 @@ from ray_summ.text import Budget, Documents
 # Rewards and penalties, in points of ROUGE, for what ROUGE cannot see. A text's first sentence
 # introduces what the others take as known. It counts for more in a short text, which has no second
 # place to name its subject: the points are for texts of so many words, and in proportion between.
-_LEAD_WORDS, _LEAD_POINTS = (100, 200), (5.0, 2.0)
+_LEAD_WORDS, _LEAD_POINTS = (130, 260), (9.0, 2.0)
+_LINE_LEAD_POINTS = 10.0
 # For a sentence that overturns an earlier one, and against one that may be filler.
-_OUTCOME_POINTS, _FILLER_POINTS = 6.0, 5.0
+_OUTCOME_POINTS, _FILLER_POINTS = 6.0, 1.0
 # Against each nat of a compression's risk: in a summary of several lines, and in one of one.
-_RISK_POINTS, _LINE_RISK_POINTS = 4.0, 12.0
+_RISK_POINTS, _LINE_RISK_POINTS = 3.0, 6.0
 # Against each line of a one-line summary, by its form.
-_FORM_POINTS = {"sentence": 3.0, "title": 8.0, "opening": 25.0}
+_FORM_POINTS = {"sentence": 3.0, "title": 8.0, "opening": 30.0}
 # The decoder's usual cost of a word, in nats, which would otherwise make it prefer short lines.
 _NATS_A_WORD = 0.5
 
@@ -106,12 +107,16 @@ class GroundedSearch:
         sentences = np.array([line.sentence for line in lines])
         texts = documents.texts_at(documents.sentence_tokens[sentences])
         lengths = sums(documents.sentence_words, documents.text_sentences)[texts]
-        points = np.interp(lengths, _LEAD_WORDS, _LEAD_POINTS) * (sentences == context.leads[texts])
+        one_line = self.settings.word_limit <= ONE_LINE
+        points = np.interp(lengths, _LEAD_WORDS, _LEAD_POINTS)
+        points = np.maximum(points, _LINE_LEAD_POINTS * one_line) * (
+            sentences == context.leads[texts]
+        )
         points += (_OUTCOME_POINTS * context.outcomes() - _FILLER_POINTS * context.filler)[
             sentences
         ]
         risks = np.array([line.risk for line in lines])
-        if self.settings.word_limit > ONE_LINE:
+        if not one_line:
             return points - _RISK_POINTS * risks
         points -= _LINE_RISK_POINTS * risks + [_FORM_POINTS[line.form] for line in lines]
         if self.settings.decoder_weight:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ray_summ.arrays import Floats, Ints, bounds_of, number, owners, places, sums
-from ray_summ.grounding.context import Context
+from ray_summ.grounding.context import LONGEST_PASSAGE, Context
 from ray_summ.methods.bottom_up.expected_rouge import Predictions
 from ray_summ.methods.bottom_up.settings import LONGEST_UNASKED, USUAL_LIMIT, BottomUpSettings
 from ray_summ.text.duplicates import first_copies
@@ -20,12 +20,14 @@ FULL = 1.15
 # With no limit given, it may be this many times as long as the reference that the model expects.
 _HEADROOM = 1.5
 _WORDS_IN_SENTENCE, _SENTENCES_IN_PART = 24, 8
+# `candidates` is for a part of so many sentences, and a longer one gets more in proportion.
+_USUAL_SENTENCES = 4
 # A part's candidates need hold only this many times its words, or those of a usual article's.
 _POOL_FACTOR, _LEAST_POOL = 6, 120
 # In sharing out the limit, what the text's other words weigh in all against its best ones.
-_COVERAGE = 0.3
-# A sentence that needs others is worth less as a candidate, as they take words too.
-_COMPANY_DISCOUNT = 0.85
+_COVERAGE = 0.5
+# What a term's use in any other sentence weighs against one in the best.
+_OTHERS = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,8 @@ def plan_parts(
     bounds, words = documents.text_sentences, documents.line_words
     text = owners(bounds)
     limits, reference = _lengths(predictions, settings)
-    eligible = first_copies(documents, context.statements)
-    scores = predictions.sentence_scores(documents) * (1 - context.filler / 2)
-    scores *= np.where((context.needs >= 0).any(1), _COMPANY_DISCOUNT, 1) * eligible
+    scores = _scores(context, predictions)
+    eligible = scores > 0
 
     # The best sentences that would fill the summary decide where its parts meet.
     order = np.lexsort((-scores, text))
@@ -72,7 +73,8 @@ def plan_parts(
     scores += eligible * context.outcomes() * scores.mean()
     order = np.lexsort((-scores, part))
     pool = np.maximum(_POOL_FACTOR * reference[texts] * shares, _LEAST_POOL)
-    passes = eligible[order] & (places(part_bounds) < settings.candidates)
+    most = settings.candidates * np.maximum(sums(best, part_bounds) / _USUAL_SENTENCES, 1)
+    passes = eligible[order] & (places(part_bounds) < most[part])
     passes &= _before(words[order], part_bounds) < pool[part]
     passed = np.split(order[passes], np.cumsum(sums(passes, part_bounds))[:-1])
 
@@ -82,6 +84,16 @@ def plan_parts(
     own_limits = (limits[texts] * shares).astype(int)
     candidates = [each.tolist() for each in passed]
     return Parts(texts, own_limits, lines, reference[texts] * shares, candidates, predictions)
+
+
+def _scores(context: Context, predictions: Predictions) -> Floats:
+    """A sentence is worth no more than it is with those that it leans on; 0 if it is of no use."""
+    documents, chains = context.documents, context.chains()
+    own, words = predictions.sentence_scores(documents), documents.line_words
+    hits, lengths = np.cumsum(own * words), np.cumsum(words)
+    together = (hits - (hits - own * words)[chains]) / (lengths - (lengths - words)[chains])
+    usable = context.statements & (np.arange(len(own)) - chains < LONGEST_PASSAGE)
+    return (np.minimum(own, together) + 1e-6) * first_copies(documents, usable)
 
 
 def _lengths(predictions: Predictions, settings: BottomUpSettings) -> tuple[Ints, Floats]:
@@ -111,7 +123,7 @@ def _thinned(
 ) -> Predictions:
     """A term's uses in the reference fall to each part as its uses in the best sentences do."""
     sentence = owners(bounds)
-    weights = np.where(best, 1, 0.1)[sentence]
+    weights = np.where(best, 1, _OTHERS)[sentence]
 
     def shares(terms: Ints) -> Floats:
         own = number(part[sentence] * len(terms) + terms)

@@ -40,7 +40,7 @@ class BottomUpSettings(OwnLengthSettings, MaskSettings):
     shorten_sentences: bool = True
     """Let grounded decoding drop the words that a sentence can spare."""
     candidates: int = Field(12, ge=1, le=64)
-    """The copy mask of grounded decoding: so many sentences pass for each part of a summary."""
+    """The copy mask of grounded decoding: so many sentences pass, or more for a long summary."""
     decoder_weight: float = Field(1.0, ge=0)
     """In a one-line summary, the points of expected ROUGE that one nat of the decoder is worth."""
 

@@ -1,6 +1,7 @@
 """What the methods that score sentences share: which may be chosen, and how many at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import ClassVar, TypeVar
 
 import numpy as np
@@ -64,18 +65,20 @@ class SentenceRanker(Summarizer[S]):
         texts = owners(documents.text_sentences)
         order = np.lexsort((-scores, texts))
         context, budget = vectors.context, Budget.of(self.settings)
-        order = order[self._candidates(vectors)[order]]
-        bounds = np.searchsorted(texts[order], range(len(queries) + 1))
+        candidates = self._candidates(vectors)
         summaries = []
         for row, text in enumerate(documents.texts):
-            ranked = order[bounds[row] : bounds[row + 1]].tolist()
+            own = order[slice(*documents.text_sentences[row : row + 2])]
+            ranked = own[candidates[own]].tolist()
             if ranked and documents.broken[ranked[0]]:
                 lines = self._run_from(documents, row, ranked[0])
             else:
                 chosen = self.choose(vectors, scores, row, distinct(documents, ranked))
-                own = by_sentence(documents, row, chosen)
-                best_first = sorted(own, key=lambda sentence: (-scores[sentence], sentence))
-                lines = complete(context, row, best_first, budget, ranked, own)
+                kept = by_sentence(documents, row, chosen)
+                best_first = sorted(kept, key=lambda sentence: (-scores[sentence], sentence))
+                leaning = own[context.needs[own, PREVIOUS] != NONE]
+                spares = chain(ranked, leaning[context.statements[leaning]].tolist())
+                lines = complete(context, row, best_first, budget, spares, kept)
             summaries.append(assemble(text, lines, self.name))
         return summaries
 

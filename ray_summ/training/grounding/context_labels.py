@@ -13,7 +13,7 @@ from ray_summ.text import parse
 from ray_summ.text.markup import Prose, UnreadableText, read_prose
 from ray_summ.training.grounding.sources import labelled_rows
 
-_MARK = re.compile(r"\{([<x?a-dA-D])\}")
+_MARK = re.compile(r"\{([<.x?a-dA-D])\}")
 _CUES = ("refutes", "replaces", "frames", "frame_headings", "plain", "plain_headings")
 _CUE_WEIGHTS = (2, 2, 2, 1.5, 4, 2)
 
@@ -23,7 +23,7 @@ class Marked(NamedTuple):
 
     prose: Prose
     marks: Sequence[tuple[int, str]]
-    """As labels/README.md has them. `?` is a sentence whose need is unknown."""
+    """As labels/README.md has them. `.` does not lean, and the need of `?` is unknown."""
     judged: float = 1.0
     """How far the lack of a mark shows that a sentence neither leans nor is filler."""
 
@@ -43,15 +43,31 @@ def read_excerpts(labels: Path, data: Path) -> list[Marked]:
     return _by_sentence(excerpts)
 
 
-def read_written(labels: Path) -> list[Marked]:
-    """The texts that were written for their traps have only some of their other marks."""
-    return [
-        text
-        for name, judged in (("earlier", 0.1), ("later", 0.1), ("ordinary", 0.5))
-        for text in from_marks(
-            (labels / f"written/{name}.txt").read_text().split("\n===\n"), judged
-        )
-    ]
+def read_written(labels: Path, *names: str) -> list[str]:
+    """With their marks."""
+    files = (labels / f"written/{name}.txt" for name in names)
+    return [text.strip() for file in files for text in file.read_text().split("\n===\n")]
+
+
+def padded(text: str, spare: Sequence[str], rng: random.Random) -> str:
+    """With unrelated sentences at its end and between paragraphs, where they part no pair.
+
+    A text that was written around a trap tends to end on its cue, which would be too easy to learn.
+    """
+
+    def padding(chance: float) -> str:
+        count = rng.randint(1, 3) * (rng.random() < chance)
+        return "".join(f" {sentence}" for sentence in rng.choices(spare, k=count))
+
+    def is_free(paragraph: str) -> bool:
+        last = re.split(r"(?<=[.!?]) ", paragraph)[-1]
+        return last.endswith(".") and not re.search(r"\{[a-dA-D]\}|\n", last)
+
+    *earlier, last = text.split("\n\n")
+    earlier = [each + padding(0.4 * is_free(each)) for each in earlier]
+    ending = padding(0.6 * last.endswith("."))
+    apart = ending and (rng.random() < 0.4 or bool(re.search(r"\{[a-d]\}", last)))
+    return "\n\n".join([*earlier, last, ending.strip()] if apart else [*earlier, last + ending])
 
 
 def from_marks(texts: Iterable[str], judged: float) -> list[Marked]:
@@ -104,7 +120,8 @@ class Splicer:
 
     def __init__(self, labels: Path, rng: random.Random) -> None:
         self.cues = {
-            name: (labels / f"written/cues/{name}.txt").read_text().splitlines() for name in _CUES
+            name: (labels / f"written/cues/{name}.txt").read_text().splitlines()
+            for name in (*_CUES, "leaning", "standing")
         }
         self.rng = rng
 
@@ -115,6 +132,9 @@ class Splicer:
         start = rng.choice([0, rng.randint(0, max(len(host) - size, 0))])
         breaks = rng.choice([0, 0.3, 0.3, 1])
         lines = [each + ("\n\n" if rng.random() < breaks else " ") for each in host[start:][:size]]
+        for name, mark in (("leaning", "{<}"), ("standing", "{.}")):
+            if rng.random() < 0.5:
+                lines.insert(rng.randint(1, len(lines)), f"{mark}{rng.choice(self.cues[name])} ")
         at = rng.choice([0, rng.randrange(len(lines)), rng.randrange(len(lines))])
         need, needed = ("", "") if kind.startswith("plain") else ("{a}", "{A}")
         if kind == "plain":

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ray_summ.arrays import Bools, Floats, Ints, owners
+from ray_summ.arrays import Bools, Floats, Ints, owners, places
 from ray_summ.grounding.context_network import (
     FILLER,
     LEANS,
@@ -30,16 +30,25 @@ from ray_summ.grounding.weights import save_network
 from ray_summ.nn.layers import take
 from ray_summ.nn.vocabulary import UNKNOWN, Vocabulary, document_frequencies
 from ray_summ.text import Documents, parse
-from ray_summ.text.tokens import tokenize
+from ray_summ.text.tokens import tokenize, words
 from ray_summ.training.embeddings import pretrained_embeddings
-from ray_summ.training.grounding.context_labels import Marked, Splicer, from_marks, plain_runs
+from ray_summ.training.grounding.context_labels import (
+    Marked,
+    Splicer,
+    from_marks,
+    padded,
+    plain_runs,
+)
 from ray_summ.training.grounding.fitting import average_precision, fit
 from ray_summ.training.settings import TrainingSettings
 
 _VOCABULARY, _EMBEDDING = 22_000, 112
-_BATCH, _RATE, _DROPOUT, _WORD_DROPOUT = 32, 3e-3, 0.2, 0.08
+_BATCH, _RATE, _DROPOUT, _WORD_DROPOUT = 32, 3e-3, 0.25, 0.12
 # In each round, the network sees every labelled text, and this many new splices.
 _SPLICES = 7_000
+# The texts that were written for their traps have only some of their other marks.
+_TRAPS_JUDGED = 0.1
+_PRONOUNS = words("he she they his her their its")
 _NONE, _UNKNOWN_NEED = -1, -2
 
 
@@ -49,6 +58,7 @@ class Step(NamedTuple):
     flags: Bools
     """(sentences, 2) by LEANS and FILLER."""
     judged: Floats
+    """(sentences, 2) how sure each flag is."""
     needed: Ints
 
     @classmethod
@@ -56,15 +66,22 @@ class Step(NamedTuple):
         documents = parse([each.prose for each in texts])
         count = len(documents.sentence_words)
         flags, needed = np.zeros((count, 2), bool), np.full(count, _NONE)
+        judged = np.array([[each.judged] * 2 for each in texts], float)[
+            owners(documents.text_sentences)
+        ]
         for first, (_, marks, _) in zip(documents.text_sentences, texts, strict=False):
             anchors = {mark.lower(): first + at for at, mark in marks[::-1] if mark.isupper()}
             for at, mark in marks:
-                if mark in "<x":
+                if mark == ".":
+                    judged[first + at] = 1
+                elif mark in "<x":
                     flags[first + at, LEANS if mark == "<" else FILLER] = True
                 elif not mark.isupper():
                     needed[first + at] = anchors.get(mark, _UNKNOWN_NEED)
-        judged = np.array([each.judged for each in texts])[owners(documents.text_sentences)]
-        return cls(documents, Layout(documents), flags, judged, needed)
+        # Labellers often leave these unmarked where the pronoun means the text's main subject.
+        opens = documents.among(_PRONOUNS).take(documents.statement_starts, mode="clip")
+        flags[:, LEANS] |= opens & (places(documents.text_sentences) > 0)
+        return cls(documents, Layout(documents), flags, np.maximum(judged, flags), needed)
 
 
 class Learner(nn.Module):
@@ -85,10 +102,10 @@ class Learner(nn.Module):
 
     def forward(self, step: Step) -> tuple[Scores, Tensor]:
         """With the log-probabilities of no need, and then of each choice."""
-        words = self.network.vocabulary.encode(step.documents)
+        ids = self.network.vocabulary.encode(step.documents)
         if self.training:
-            words = np.where(self.rng.random(len(words)) < _WORD_DROPOUT, UNKNOWN, words)
-        scores = self.network(step.documents, step.layout, words)
+            ids = np.where(self.rng.random(len(ids)) < _WORD_DROPOUT, UNKNOWN, ids)
+        scores = self.network(step.documents, step.layout, ids)
         needs = scores.needs.masked_fill(torch.from_numpy(~scores.real), -1e4)
         return scores, torch.cat([scores.heads[:, NO_NEED, None], needs], 1).log_softmax(1)
 
@@ -97,7 +114,7 @@ class Learner(nn.Module):
         flags = functional.binary_cross_entropy_with_logits(
             scores.heads[:, :NO_NEED],
             torch.from_numpy(step.flags).float(),
-            torch.from_numpy(np.maximum(step.judged[:, None], step.flags)).float(),
+            torch.from_numpy(step.judged).float(),
             reduction="sum",
         )
         return (flags - needs[torch.from_numpy(_right(step, scores))].sum()) / _BATCH
@@ -147,25 +164,32 @@ def build_vocabulary(common: Sequence[str], labelled: Sequence[str]) -> Vocabula
 
 def train_contexts(
     labelled: Sequence[Marked],
+    traps: Sequence[str],
     held_out: dict[str, Sequence[Marked]],
     hosts: Sequence[Marked],
     splicer: Splicer,
     sources: TrainingSettings,
     output: Path,
-    rounds: int = 16,
+    rounds: int = 13,
 ) -> None:
-    """`hosts` are further texts to put cues in. `sources` names the pretrained embeddings."""
+    """`traps` are marked texts. `hosts` are further texts to put cues in.
+
+    `sources` names the pretrained embeddings.
+    """
     torch.manual_seed(0)
     rng = random.Random(0)
-    own = [each.prose.text for each in labelled]
+    written = from_marks(traps, _TRAPS_JUDGED)
+    own = [each.prose.text for each in (*labelled, *written)]
     cues = [cue for kind in splicer.cues.values() for cue in kind]
     vocabulary = build_vocabulary([each.prose.text for each in hosts], own + 2 * cues)
     learner = Learner(vocabulary, pretrained_embeddings(sources, vocabulary, _EMBEDDING))
-    runs = [[run for run in plain_runs(texts) if len(run) > 3] for texts in (labelled, hosts)]
+    runs = [[run for run in plain_runs(texts) if len(run) > 3] for texts in (written, hosts)]
+    spare = [each for run in runs[0] for each in run[1:] if each.endswith(".") and ":" not in each]
     steps: list[Step] = []
     for _ in range(rounds):
         spliced = [splicer.splice(rng.choice(rng.choice(runs))) for _ in range(_SPLICES)]
-        steps += _steps([*labelled, *from_marks(spliced, judged=0)], rng)
+        varied = from_marks((padded(text, spare, rng) for text in traps), _TRAPS_JUDGED)
+        steps += _steps([*labelled, *varied, *from_marks(spliced, judged=0)], rng)
     fit(learner, _RATE, steps, learner.loss, epochs=1)
     for name, texts in held_out.items():
         print(f"Held-out {name}:\n{report(learner, texts)}")

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ray_summ.text.documents import Span
 from ray_summ.training.grounding.sources import labelled_rows, prose_of
 
 _OPENING_SENTENCES, _TEXTS_AT_ONCE = 3, 200
+_LONG_HEAD = 170
 _FEWEST_WORDS, _MOST_WORDS = 8, 48
 
 
@@ -62,9 +63,25 @@ def sample_sentences(corpus: Path, count: int, rng: random.Random) -> list[str]:
     return found
 
 
-def recombined(heads: Sequence[str], tails: Iterable[str], rng: random.Random) -> Iterator[str]:
-    """A sentence with the last clause of another, so that a qualifier is seen after many claims."""
-    for tail in tails:
-        if clauses := [found.start() for found in re.finditer(r", | \(| [-–—]+ ", tail)]:
-            head = rng.choice(heads).rstrip(".")
-            yield head.rsplit(", ", rng.randrange(2))[0] + tail[rng.choice(clauses[-2:]) :]
+def grafts(labelled: Sequence[Labelled], count: int, rng: random.Random) -> list[Labelled]:
+    """Sentences that end on the last clause of a model-written one, with the cuts of both.
+
+    So a qualifier is seen after many claims, and only its own words can show that it must stay.
+    """
+    heads = [each for each in labelled if each.text.endswith(".") and len(each.text) < _LONG_HEAD]
+    tails = [(each, at) for each in labelled if each.written and (at := _last_clause(each))]
+    found = []
+    for head, (tail, at) in zip(
+        rng.choices(heads, k=count), rng.choices(tails, k=count), strict=True
+    ):
+        shift = len(head.text) - 1 - at
+        cuts = [(start + shift, end + shift) for start, end in tail.cuts if start >= at]
+        found.append(Labelled(head.text[:-1] + tail.text[at:], [*head.cuts, *cuts], written=True))
+    return found
+
+
+def _last_clause(sentence: Labelled) -> int:
+    """Where the mark stands that opens it, late in the sentence and in no cut; 0 for none."""
+    marks = (found.start() for found in re.finditer(r", | \(| [-–—]+ ", sentence.text))
+    free = [at for at in marks if not any(start < at < end for start, end in sentence.cuts)]
+    return next((at for at in free[::-1] if 3 * at > len(sentence.text)), 0)

@@ -21,16 +21,20 @@ from ray_summ.text import Documents, parse
 from ray_summ.text.documents import Span
 from ray_summ.text.tokens import tokenize
 from ray_summ.training.embeddings import principal_components, word_vectors
-from ray_summ.training.grounding.cut_labels import Labelled
+from ray_summ.training.grounding.cut_labels import Labelled, grafts
 from ray_summ.training.grounding.cut_teacher import Parser, Teacher
 from ray_summ.training.grounding.fitting import average_precision, fit
 
 _VOCABULARY, _WORD_DROPOUT = 20_000, 0.05
 _TEACHER_BATCH, _STUDENT_BATCH = 32, 64
-_TEACHER_RATE, _STUDENT_RATE = 3e-3, 5e-3
+_TEACHER_RATE, _STUDENT_RATE, _LAST_RATE = 3e-3, 5e-3, 2e-3
 # The student sees each labelled sentence this many times an epoch.
 _COPIES = 2
+_GRAFTS_EACH = 1
 _IGNORED = -1
+
+Lesson = tuple[Inputs, Tensor]
+"""A batch, and the probabilities that the student should give: as floats, or in 255ths."""
 
 
 class Sentences(NamedTuple):
@@ -92,7 +96,7 @@ def train_teacher(parser: Parser, labelled: Sequence[Labelled], epochs: int) -> 
 @torch.no_grad()
 def lessons(
     teach: Callable[[Sentences], Tensor], sentences: Sequence[Any], vocabulary: Vocabulary
-) -> Iterator[tuple[Inputs, Tensor]]:
+) -> Iterator[Lesson]:
     """The student's inputs, and probabilities in 255ths: the teacher's, and half any label's."""
     for batch in batched(sentences, _STUDENT_BATCH):
         chances = teach(batch).sigmoid()
@@ -102,19 +106,32 @@ def lessons(
         yield batch.inputs(vocabulary), (chances * 255).round().byte()
 
 
-def train_student(
-    network: CutNetwork, vectors: Tensor, steps: Sequence[tuple[Inputs, Tensor]], epochs: int
-) -> None:
-    table = network.embedding.weight
-    table.data.copy_(0.5 * principal_components(nn.functional.normalize(vectors), table.shape[1]))
+def teach_student(network: CutNetwork, steps: Sequence[Lesson], rate: float, epochs: int) -> None:
     rng = np.random.default_rng(0)
 
-    def loss(step: tuple[Inputs, Tensor]) -> Tensor:
+    def loss(step: Lesson) -> Tensor:
         inputs, chances = step
         words = np.where(rng.random(len(inputs.words)) < _WORD_DROPOUT, UNKNOWN, inputs.words)
-        return span_loss(network(inputs._replace(words=words)), chances / 255)
+        wanted = chances if chances.is_floating_point() else chances / 255
+        return span_loss(network(inputs._replace(words=words)), wanted.float())
 
-    fit(network, _STUDENT_RATE, steps, loss, epochs)
+    fit(network, rate, steps, loss, epochs)
+
+
+def sharpen(
+    network: CutNetwork, labelled: Sequence[Labelled], taught: Sequence[Lesson], epochs: int
+) -> None:
+    """Ends on the labels themselves: the teacher knows grammar, but hardly what limits a claim."""
+    rng = random.Random(0)
+    steps = []
+    for _ in range(epochs):
+        sentences = [*labelled, *grafts(labelled, _GRAFTS_EACH * len(labelled), rng)]
+        for batch in batched(rng.sample(sentences, len(sentences)), _STUDENT_BATCH):
+            wanted = targets(batch).half()
+            wanted[:, TITLE] = _IGNORED
+            steps.append((batch.inputs(network.vocabulary), wanted))
+    # Some lessons stay, or it would forget titles.
+    teach_student(network, steps + rng.choices(taught, k=len(steps) // 6), _LAST_RATE, 1)
 
 
 @torch.no_grad()
@@ -138,9 +155,9 @@ def train_cuts(
     held_out: Sequence[Labelled],
     unlabelled: Sequence[str],
     output: Path,
-    epochs: tuple[int, int] = (6, 4),
+    epochs: tuple[int, int, int] = (6, 4, 3),
 ) -> None:
-    """`epochs` are the teacher's and the student's."""
+    """`epochs` are the teacher's, and the student's on lessons and on labels."""
     torch.manual_seed(0)
     parser = Parser()
     teacher = train_teacher(parser, labelled, epochs[0])
@@ -156,7 +173,10 @@ def train_cuts(
     vocabulary = Vocabulary.build(counts, counts, _VOCABULARY, _VOCABULARY)
     steps = [*lessons(teach, texts, vocabulary), *[*lessons(teach, labelled, vocabulary)] * _COPIES]
     network = CutNetwork(vocabulary)
-    train_student(network, word_vectors(parser.nlp.vocab, vocabulary.words), steps, epochs[1])
+    table, vectors = network.embedding.weight, word_vectors(parser.nlp.vocab, vocabulary.words)
+    table.data.copy_(0.5 * principal_components(nn.functional.normalize(vectors), table.shape[1]))
+    teach_student(network, steps, _STUDENT_RATE, epochs[1])
+    sharpen(network, labelled, steps, epochs[2])
     print("Student:", report(lambda batch: network(batch.inputs(vocabulary)), held_out))
     weights = {name: each.numpy() for name, each in network.state_dict().items()}
     save_network(output, weights, vocabulary)
