@@ -66,7 +66,7 @@ def resolve(location: str) -> Any:
 METHODS: dict[str, Method] = {
     "bottom-up": Method(
         ".bottom_up.method:BottomUp",
-        "Shortened sentences that stay true to the source. English, or train your own.",
+        "The best sentences, in any language and at any length. Shortens English ones.",
         250_000,
         network="bottom-up",
         settings=BottomUpSettings,
@@ -91,7 +91,7 @@ METHODS: dict[str, Method] = {
     ),
     "mmr": Method(
         ".classical.mmr:Mmr",
-        "Relevant sentences that do not repeat each other; for queries and groups.",
+        "Relevant sentences that do not repeat each other; for queries and speed.",
         1_200_000,
         uses_query=True,
     ),
@@ -103,7 +103,7 @@ METHODS: dict[str, Method] = {
     ),
     "compress": Method(
         ".classical.compress:Compress",
-        "The first sentences, less the asides that English grammar lets go.",
+        "The first sentences, shortened to fit if they are in English.",
         75_000,
     ),
     "extract-compress": Method(
