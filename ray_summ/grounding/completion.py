@@ -27,6 +27,8 @@ _TRIES = 3
 _CUTS, _LEAST_CHANCE, _MOST_RISK = 10, 0.5, 0.7
 # The longest compression is taken, unless a shorter one is safer by a nat for so many words.
 _WORDS_A_NAT = 8
+# With more room than this, a sentence's first words say more than a title does.
+_LONGEST_FOR_A_TITLE = 40
 
 
 def complete(
@@ -107,14 +109,15 @@ def _shortened(context: Context, sentences: Ints, budget: Budget) -> Iterator[Co
     cuts, titles = find_spans(documents, sentences, np.ones(len(sentences), bool))
     table = Compressions(documents, sentences, cuts, _CUTS, _LEAST_CHANCE)
     sound = budget.fits(table.words) & (table.risks < _MOST_RISK) & context.whole[sentences, None]
-    lengths = title_words(documents, titles)
+    lengths = title_words(documents, titles, budget.room)
     for row, sentence in enumerate(sentences.tolist()):
-        titled = budget.fits(lengths[row]) & (lengths[row] > 1)
+        titled = np.isfinite(lengths[row]) & (budget.room <= _LONGEST_FOR_A_TITLE)
         if sound[row].any():
             worth = np.where(
                 sound[row], table.words[row] - _WORDS_A_NAT * table.risks[row], -np.inf
             )
             yield table.get(row, int(worth.argmax()))
         elif titled.any():
-            longest = np.where(titled, lengths[row], 0).argmax()
-            yield title(sentence, titles, lengths, row, int(longest))
+            # A sentence's subject comes early.
+            worth = np.where(titled, lengths[row] - titles.starts[row], -np.inf)
+            yield title(sentence, titles, lengths, row, int(worth.argmax()))

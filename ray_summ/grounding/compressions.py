@@ -1,12 +1,13 @@
 """The ways to write a sentence: whole, after some of its cuts, as a title, or unfinished."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ray_summ.arrays import Floats, Ints, bounds_of
+from ray_summ.grounding.context import Context
 from ray_summ.summary import Unfinished
 from ray_summ.text import Documents
 from ray_summ.text.characters import IDEOGRAPH
@@ -20,7 +21,9 @@ Range = tuple[int, int]
 """Tokens, numbered through the batch."""
 
 _FEWEST_WORDS = 3
-_TITLE_CHANCE = 0.5
+_TITLE_CHANCE, _TITLE_WORDS = 0.5, 4
+# Nothing has judged what an unfinished sentence leaves out.
+_OPENING_RISK = 0.7
 
 
 class Compression(NamedTuple):
@@ -35,7 +38,11 @@ class Compression(NamedTuple):
     cut_short: bool = False
     """It has lost its end, and with it perhaps what another sentence refers to."""
 
-    def line(self, documents: Documents) -> list[Span]:
+    def serves(self, context: Context) -> bool:
+        """Whether it can stand for its sentence where another needs that one."""
+        return not (self.cut_short or (self.risk and context.governing[self.sentence]))
+
+    def line(self, documents: Documents) -> Sequence[Span]:
         spans = [documents.span(*part) for part in self.kept]
         if self.form == "title":  # It asserts nothing, so it needs no speaker.
             return spans
@@ -59,7 +66,7 @@ def opening(documents: Documents, sentence: int, room: int) -> Iterator[Compress
     words = label * (label < room) + np.cumsum(starts)
     if len(last := np.flatnonzero((words <= room) & (documents.kinds[start:end] >= IDEOGRAPH))):
         kept = (start, start + int(last[-1]) + 1)
-        yield Compression(sentence, (kept,), int(words[last[-1]]), 0.0, "opening", True)
+        yield Compression(sentence, (kept,), int(words[last[-1]]), _OPENING_RISK, "opening", True)
 
 
 @cache
@@ -122,7 +129,8 @@ class Compressions:
         starts, ends, chances = self._cuts
         marks = self._documents.kinds < IDEOGRAPH
         clash = (starts[:, :, None] < ends[:, None]) & (starts[:, None] < ends[:, :, None])
-        clash[:, *np.diag_indices(starts.shape[1])] = chances == 0
+        each = np.arange(starts.shape[1])
+        clash[:, each, each] = chances == 0
         opens = starts == self._documents.statement_starts[self._sentences, None]
         before, after = marks[starts - 1] | opens, marks.take(ends, mode="clip")
         clash |= (ends[:, :, None] == starts[:, None]) & before[:, :, None] & after[:, None]
@@ -151,12 +159,14 @@ def nested(documents: Documents, cuts: "Spans", least: float) -> list[list[Range
     return found
 
 
-def title_words(documents: Documents, titles: "Spans") -> Floats:
-    """(sentences, proposals) their lengths; infinite if one is unlikely or refers back."""
+def title_words(documents: Documents, titles: "Spans", room: Ints | int) -> Floats:
+    """(sentences, proposals) their lengths; infinite for those that are of no use in this room."""
     before = bounds_of(documents.word_starts)
     words = before[titles.ends] - before[titles.starts + 1] + 1
-    refers_back = documents.among(BACK_REFERENCES)[titles.starts]
-    return np.where((titles.chances > _TITLE_CHANCE) & ~refers_back, words, np.inf)
+    # "The meeting" says nothing, and "Its offer" refers back.
+    useful = (words <= room) & (words >= np.clip(room // 2, 1, _TITLE_WORDS))
+    useful &= ~documents.among(BACK_REFERENCES)[titles.starts]
+    return np.where(useful & (titles.chances > _TITLE_CHANCE), words, np.inf)
 
 
 def title(sentence: int, titles: "Spans", words: Floats, row: int, column: int) -> Compression:

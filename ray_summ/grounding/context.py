@@ -24,7 +24,7 @@ PREVIOUS, POINTED, LEAD_IN = range(3)
 
 # The probabilities above which a sentence leans, needs another, or is filler. A needless neighbour
 # costs a few words and a missing one makes a summary false, so the second is low.
-_LEANS, _NEEDS, _FILLER = 0.5, 0.15, 0.97
+_LEANS, _NEEDS, _FILLER = 0.5, 0.25, 0.97
 _KNOWN_WORD_SHARE = 0.62
 _FEWEST_WORDS = 3
 LONGEST_PASSAGE = 4
@@ -85,6 +85,11 @@ class Context:
     def asserted(self) -> Bools:
         """No other sentence frames it or overturns it."""
         return (self.needs[:, [POINTED, LEAD_IN]] == NONE).all(1)
+
+    @cached_property
+    def governing(self) -> Bools:
+        """It frames or overturns another, for which it may need every one of its words."""
+        return np.isin(np.arange(len(self.needs)), self.needs[:, [POINTED, LEAD_IN]])
 
     def chains(self) -> Ints:
         """For each sentence, the first of those that lean on each other up to it."""

@@ -38,7 +38,8 @@ class Spans(NamedTuple):
 
     def best(self, priorities: Floats, count: int) -> "Spans":
         order = np.argsort(-priorities, 1, kind="stable")[:, :count]
-        return Spans(*(np.take_along_axis(part, order, 1) for part in self))
+        cells = np.arange(len(order))[:, None], order
+        return Spans(self.starts[cells], self.ends[cells], self.chances[cells])
 
 
 def find_spans(documents: Documents, sentences: Ints, readable: Bools) -> tuple[Spans, Spans]:

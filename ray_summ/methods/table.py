@@ -67,32 +67,32 @@ METHODS: dict[str, Method] = {
     "bottom-up": Method(
         ".bottom_up.method:BottomUp",
         "The best sentences, in any language and at any length. Shortens English ones.",
-        250_000,
+        180_000,
         network="bottom-up",
         settings=BottomUpSettings,
     ),
     "selector": Method(
         ".bottom_up.method:SelectorMethod",
         "The default model's best whole sentences, or its phrases.",
-        300_000,
+        260_000,
         network="bottom-up",
         settings=SelectorSettings,
     ),
     "lead": Method(
         ".classical.lead:Lead",
         "The first sentences.",
-        4_000_000,
+        1_500_000,
     ),
     "lexrank": Method(
         ".classical.lexrank:LexRank",
         "The sentences most like the others, in any language.",
-        2_000_000,
+        1_000_000,
         uses_query=True,
     ),
     "mmr": Method(
         ".classical.mmr:Mmr",
         "Relevant sentences that do not repeat each other; for queries and speed.",
-        1_200_000,
+        800_000,
         uses_query=True,
     ),
     "ilp": Method(

@@ -39,9 +39,8 @@ class Vocabulary:
 
     def ids(self, forms: Sequence[str]) -> Ints:
         ids = np.fromiter(map(self._ids.get, forms, repeat(UNKNOWN)), np.int64, len(forms))
-        ids[[index for index in np.flatnonzero(ids == UNKNOWN) if forms[index][0].isdecimal()]] = (
-            NUMBER
-        )
+        unknown = np.flatnonzero(ids == UNKNOWN).tolist()
+        ids[[index for index in unknown if forms[index][0].isdecimal()]] = NUMBER
         return ids
 
 

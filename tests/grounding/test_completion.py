@@ -21,7 +21,8 @@ def completed(context, chosen, budget, **more):
     ("chosen", "budget", "spares", "expected"),
     [
         ([1], Budget(10), [], [1, 3]),
-        ([4, 0], Budget(25), [2], [0, 4]),
+        ([4, 0], Budget(25), [2], [0, 2, 4]),
+        ([4, 0], Budget(12), [2], [0, 4]),
         ([1, 3], Budget(10), [], [1, 3]),
         ([4, 1], Budget(14), [], [4]),
         ([4, 1], Budget(14), [1, 2, 0], [2, 4]),

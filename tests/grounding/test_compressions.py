@@ -85,4 +85,11 @@ def test_an_opening_ends_on_a_word_and_an_ellipsis():
 def test_a_title_is_likely_and_does_not_refer_back():
     documents = parse(["They gave the town a well-built bridge."])
     titles = spans_of(documents, {"a well-built bridge": 0.9, "They": 0.9, "the town": 0.1})
-    assert title_words(documents, titles).tolist() == [[3, np.inf, np.inf]]
+    assert title_words(documents, titles, 6).tolist() == [[3, np.inf, np.inf]]
+
+
+@pytest.mark.parametrize("room", [2, 10])
+def test_a_title_fits_and_is_not_much_shorter_than_it_could_be(room):
+    documents = parse(["They gave the town a well-built bridge."])
+    titles = spans_of(documents, {"a well-built bridge": 0.9})
+    assert np.isinf(title_words(documents, titles, room)).all()

@@ -105,7 +105,7 @@ def test_some_sentences_are_found_to_lean_and_some_to_stand_alone():
     context = Context(parse(texts))
     chances = context.leaning[context.documents.text_sentences[1:] - 1]
     leaning, standing = np.split(chances, [len(LEANING)])
-    assert (leaning > 0.5).mean() >= 0.25
+    assert (leaning > 0.5).mean() >= 0.55
     assert (standing < 0.5).mean() >= 0.4
 
 

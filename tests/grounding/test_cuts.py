@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ray_summ.grounding.cut_network import LONGEST
-from ray_summ.grounding.cuts import find_spans
+from ray_summ.grounding.cuts import _Guards, find_spans
 from ray_summ.text import parse
 from tests.grounding.scripted import proposing
 
@@ -52,6 +52,7 @@ def test_no_span_splits_a_quotation_a_bracket_or_a_word(marked):
     [
         "The bridge is |not| safe.",
         "The bridge|, which isn't old,| has shut.",
+        "He did not resign |because of the money|.",
         "They crossed |without a permit|.",
         "It will cost |up to| $5 a day.",
         "It carries 5 |million| cars.",
@@ -64,3 +65,11 @@ def test_no_cut_drops_a_negation_or_a_figures_qualifier_or_joins_two_words(marke
 
 def test_a_sentence_that_is_too_long_to_read_has_titles_but_no_cuts():
     assert passes("The |old| bridge" + ", the Mill" * LONGEST + " fell.") == (False, True)
+
+
+@pytest.mark.parametrize("earlier", ["It cost 5", "It was not"])
+def test_the_guards_do_not_look_into_the_text_before(earlier):
+    documents = parse([earlier, "Sadly the bridge fell."])
+    guards = _Guards(documents)
+    start = documents.text_tokens[1:2]
+    assert guards.may_drop(start, start + 1).all()

@@ -114,3 +114,48 @@ def test_a_passage_with_no_stop_may_end_on_any_word(method, ending):
     for text, summary in zip(texts, summaries, strict=True):
         assert summary.text
         assert set(re.findall("[a-z]+", summary.text.lower())) <= set(text.split())
+
+
+@pytest.mark.parametrize("method", ["bottom-up", "lexrank", "lead", "compress"])
+@pytest.mark.parametrize(
+    ("text", "claim", "cue"),
+    [
+        (
+            "Do not do any of the following things:\n\n1. Delete the cache folder while the server "
+            "is running.\n2. Run two servers on one folder.\n",
+            "folder",
+            "not",
+        ),
+        (
+            "Police have dismissed the following rumour as completely false and baseless:\n"
+            "The mayor was arrested for fraud on Monday.",
+            "arrested",
+            "dismissed",
+        ),
+    ],
+)
+def test_one_line_does_not_take_what_a_lead_in_disowns(method, text, claim, cue):
+    (summary,) = ray_summ.load(method, max_words=10).summarize([text])
+    assert summary.text
+    assert claim not in summary.text or cue in summary.text.split()
+
+
+@pytest.mark.parametrize("method", ["bottom-up", "lexrank"])
+def test_one_very_long_sentence_gives_its_opening_words(method):
+    text = "The council voted to close the bridge, " + "to repair the road, " * 40 + "and to rest."
+    (summary,) = ray_summ.load(method, max_words=60).summarize([text])
+    assert summary.text.startswith("The council voted")
+    assert summary.text.endswith("…")
+
+
+@pytest.mark.parametrize("method", ["bottom-up", "lexrank", "compress"])
+@pytest.mark.parametrize(
+    ("text", "max_words"),
+    [
+        ("However,it fell down today. He left. Go.", 5),
+        ("Ann: The bridge has shut.\nBob: Since when?\nAnn: Since Monday.\nBob: What a pity.", 1),
+    ],
+)
+def test_a_glued_word_or_a_label_does_not_break_a_small_limit(method, text, max_words):
+    (summary,) = ray_summ.load(method, max_words=max_words).summarize([text])
+    assert 0 < len(summary.text.split()) <= max_words

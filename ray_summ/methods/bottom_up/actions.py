@@ -59,7 +59,7 @@ class Actions:
         self._action = self._passage - bounds[self._part] + 1
         self._sentences = np.array([line.sentence for line in self.lines])
         self._titles = np.array([line.form == "title" for line in self.lines])
-        self._intact = np.array([not line.cut_short for line in self.lines])
+        self._intact = np.array([line.serves(context) for line in self.lines])
         self._words = self._totals([line.words for line in self.lines], _NO_ROOM)
 
         # Every token of every line, end to end.
@@ -150,7 +150,7 @@ class Actions:
         return known & ~new, new
 
     def _relations(self, lines: Ints, wanted: Ints, weights: Floats | float) -> list[Tensor]:
-        """(B, A, T) the sentences that these lines want; those held; those held to their end."""
+        """(B, A, T) the sentences that these lines want; those held; those held fully enough."""
         held = np.flatnonzero(np.isin(self._sentences, wanted) & ~self._titles)
         table = np.zeros((3, len(lines) + len(held)), np.float32)
         table[0, : len(lines)], table[1, len(lines) :] = weights, 1

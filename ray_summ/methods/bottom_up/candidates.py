@@ -30,7 +30,7 @@ ONE_LINE = 24
 _FEWEST_SHORTENED, _SHORTENED_FACTOR = 4, 1.8
 # A cut's risk, for each nat, as so many words of the best sentence.
 _RISK = 2.0
-_TITLES = 3
+_TITLES = 4
 
 
 class Effort(NamedTuple):
@@ -91,21 +91,24 @@ def _offers(
     documents = context.documents
     members = {member: whole(documents, member) for own in passages.values() for member in own}
     ways = {m: [each, *shortened.get((part, m), ())] for m, each in members.items()}
-    offers = [(each,) for m in members if context.statements[m] for each in ways[m]]
+    offers: list[Passage] = [(each,) for m in members if context.statements[m] for each in ways[m]]
     for sentence, own in passages.items():
         if len(own) > 1:
             offers.append(tuple(members[member] for member in own))
-            offers.append(tuple(_briefest(ways[member], member == sentence) for member in own))
-    if shorten and limit <= ONE_LINE:
-        alone = [s for s, own in passages.items() if len(own) == 1]
+            offers.append(
+                tuple(_briefest(context, ways[member], member == sentence) for member in own)
+            )
+    if shorten and limit <= ONE_LINE:  # No sentence of another language can be cut.
+        alone = [s for s, own in passages.items() if len(own) == 1 and not context.english[s]]
         offers += [
             (each,) for sentence in alone[:1] for each in opening(documents, sentence, limit)
         ]
     return (each for each in dict.fromkeys(offers) if sum(line.words for line in each) <= limit)
 
 
-def _briefest(ways: list[Compression], may_end_early: bool) -> Compression:
-    fitting = (w for w in ways if w.form == "sentence" and (may_end_early or not w.cut_short))
+def _briefest(context: Context, ways: list[Compression], for_itself: bool) -> Compression:
+    for_itself &= not context.governing[ways[0].sentence]
+    fitting = (w for w in ways if w.form == "sentence" and (for_itself or w.serves(context)))
     return min(fitting, key=lambda each: each.words)
 
 
@@ -141,9 +144,10 @@ def _shortened(
 def _titles(
     context: Context, sentences: Ints, titles: Spans, limits: Ints, worth: Floats
 ) -> Iterator[tuple[int, Compression]]:
-    words, totals = title_words(context.documents, titles), np.append(0, np.cumsum(worth))
+    words = title_words(context.documents, titles, limits[:, None])
+    totals = np.append(0, np.cumsum(worth))
     costs = (totals[titles.starts] - totals[titles.ends]) / (words.clip(max=1e3) + limits[:, None])
-    costs[(words > limits[:, None]) | (words < 2)] = np.inf
+    costs[np.isinf(words)] = np.inf
     for row, column in _least(costs, _TITLES):
         yield row, title(int(sentences[row]), titles, words, row, column)
 

@@ -23,7 +23,7 @@ BIGRAM_AGAIN = 0.05
 _MOST_AGAIN = 0.995
 # An unfinished summary is assumed to be filled up with words that bring this share of the hits of
 # the best action's, which can be taken only once.
-FILL_SHARE = 0.6
+FILL_SHARE = 0.7
 # Added to a sentence's length, so that a few likely words do not outrank a full statement.
 _SHORT_SENTENCE_HANDICAP = 6
 

@@ -30,15 +30,15 @@ from ray_summ.text import Budget, Documents
 # introduces what the others take as known. It counts for more in a short text, which has no second
 # place to name its subject: the points are for texts of so many words, and in proportion between.
 _LEAD_WORDS, _LEAD_POINTS = (130, 260), (9.0, 2.0)
-_LINE_LEAD_POINTS = 10.0
+_LINE_LEAD_POINTS = 6.0
 # For a sentence that overturns an earlier one, and against one that may be filler.
-_OUTCOME_POINTS, _FILLER_POINTS = 6.0, 1.0
+_OUTCOME_POINTS, _FILLER_POINTS = 12.0, 1.0
 # Against each nat of a compression's risk: in a summary of several lines, and in one of one.
-_RISK_POINTS, _LINE_RISK_POINTS = 3.0, 6.0
+_RISK_POINTS, _LINE_RISK_POINTS = 3.0, 10.0
 # Against each line of a one-line summary, by its form.
-_FORM_POINTS = {"sentence": 3.0, "title": 8.0, "opening": 30.0}
+_FORM_POINTS = {"sentence": 3.0, "title": 6.0, "opening": 10.0}
 # The decoder's usual cost of a word, in nats, which would otherwise make it prefer short lines.
-_NATS_A_WORD = 0.5
+_NATS_A_WORD = 0.8
 
 
 class GroundedSearch:

@@ -16,7 +16,7 @@ from ray_summ.text.duplicates import first_copies
 from ray_summ.text.ngrams import Ngrams
 
 # A summary scores best at about this many times its reference's length.
-FULL = 1.15
+FULL = 1.1
 # With no limit given, it may be this many times as long as the reference that the model expects.
 _HEADROOM = 1.5
 _WORDS_IN_SENTENCE, _SENTENCES_IN_PART = 24, 8
@@ -69,8 +69,9 @@ def plan_parts(
     texts, shares = text[part_bounds[:-1]], np.bincount(part, weights).round(9)
 
     # The lead passes in any case, as it says what the others take as known. So does an outcome.
-    scores[context.leads] += eligible[context.leads] * scores.max()
-    scores += eligible * context.outcomes() * scores.mean()
+    favoured = context.outcomes()
+    favoured[context.leads] = 2
+    scores += eligible * favoured * np.maximum.reduceat(scores, bounds[:-1])[text]
     order = np.lexsort((-scores, part))
     pool = np.maximum(_POOL_FACTOR * reference[texts] * shares, _LEAST_POOL)
     most = settings.candidates * np.maximum(sums(best, part_bounds) / _USUAL_SENTENCES, 1)

@@ -47,7 +47,8 @@ class Selection:
     bigram: Tensor
     """(tokens,) the bigram that the token ends is in the reference."""
     could_stop: Tensor
-    """(tokens,) the sentence's full stop comes next, judged only by the words so far."""
+    """(tokens,) the sentence's full stop comes next, judged by the words so far. Only training
+    reads it: predicting this teaches the encoder some grammar."""
     unigram: Tensor
     """(unigrams,) the word is in the reference."""
     unigram_again: Tensor

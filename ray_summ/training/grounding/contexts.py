@@ -6,7 +6,7 @@ those that it has seen.
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -165,7 +165,7 @@ def build_vocabulary(common: Sequence[str], labelled: Sequence[str]) -> Vocabula
 def train_contexts(
     labelled: Sequence[Marked],
     traps: Sequence[str],
-    held_out: dict[str, Sequence[Marked]],
+    held_out: Mapping[str, Sequence[Marked]],
     hosts: Sequence[Marked],
     splicer: Splicer,
     sources: TrainingSettings,

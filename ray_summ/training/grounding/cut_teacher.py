@@ -54,7 +54,8 @@ class Parser:
             phrases.append(list(_noun_phrases(parse)))
         table = np.array(columns)
         joined = np.concatenate(vectors).astype(np.float16)
-        return Parsed(joined, table[:, :3], *table[:, 3:].T, documents.text_tokens, phrases)
+        heads, depths, counted = table[:, 3:].T
+        return Parsed(joined, table[:, :3], heads, depths, counted, documents.text_tokens, phrases)
 
     def _describe(self, word: Any, place: int, ours: list[int]) -> list[int]:
         """Where we split one of the parser's words, the later pieces hang on the first."""

@@ -50,7 +50,8 @@ def _kept(source: list[int], target: list[int]) -> list[int]:
     needed = max(_MATCHED_SHARE * len(target), _SHORTEST_RESULT)
     if len(source) > _LONGEST_SOURCE or sum(map(set(source).__contains__, target)) < needed:
         return []
-    kept, matched = [], 0
+    kept: list[int] = []
+    matched = 0
     for change, start, end, first, last in SequenceMatcher(None, source, target).get_opcodes():
         matched += (change == "equal") * (end - start)
         if change == "equal" or (change == "replace" and end - start <= last - first + 1):

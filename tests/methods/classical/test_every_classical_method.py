@@ -65,7 +65,7 @@ def test_a_summary_is_distinct_sentences_in_order_within_the_limit(method, setti
         assert 0 < count_words(parse([summary.text]))[0] <= max_words
         assert len(set(lines)) == len(lines)
         assert list(summary.source_spans) == sorted(summary.source_spans)
-        if "compress" not in method or ENGLISH not in text:
+        if "compress" not in method or text in (RUSSIAN, CHINESE):
             assert set(lines) <= set(sentences_of(text))
 
 

@@ -88,7 +88,8 @@ def chunk_by_cuts(context: Context, sentences: Ints) -> Chunks:
     from ray_summ.grounding.cuts import find_spans  # It imports torch.
 
     documents = context.documents
-    cuts, _ = find_spans(documents, sentences, (context.english & context.whole)[sentences])
+    may_cut = context.english & context.whole & ~context.governing
+    cuts, _ = find_spans(documents, sentences, may_cut[sentences])
     return chunk_sentences(documents, sentences, nested(documents, cuts, _LEAST_CHANCE))
 
 
