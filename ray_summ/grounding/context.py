@@ -52,11 +52,13 @@ class Context:
         self.pointed: Ints = own
         if self.english.any():
             self._judge(words)
-        self.leaning *= places(bounds) > 0
+        self.previous = self._previous()
+        """The sentence that it would lean on: the last before it that is more than an "Okay"."""
+        self.leaning *= self.previous != NONE
 
         self.needs = np.full((len(own), 3), NONE)
         """(sentences, 3) by PREVIOUS, POINTED and LEAD_IN."""
-        self.needs[:, PREVIOUS] = np.where(self.leaning > _LEANS, own - 1, NONE)
+        self.needs[:, PREVIOUS] = np.where(self.leaning > _LEANS, self.previous, NONE)
         self.needs[:, POINTED] = np.where(self.needing > _NEEDS, self.pointed, NONE)
         self.needs[:, LEAD_IN] = _lead_ins(documents, self.layout)
         self.whole = _is_whole(documents)
@@ -111,6 +113,14 @@ class Context:
         self.filler = chances[:, FILLER] * self.english
         self.needing = (1 - 1 / (1 + odds.sum(1))) * self.english
         self.pointed = scores.choices[np.arange(len(odds)), odds.argmax(1)]
+
+    def _previous(self) -> Ints:
+        documents, bounds = self.documents, self.documents.text_sentences
+        short = documents.statement_sums(documents.kinds >= IDEOGRAPH) < _FEWEST_WORDS
+        empty = (self.filler > np.where(short, 0.5, _FILLER)) & ~self.layout.headings
+        latest = np.maximum.accumulate(np.where(empty, NONE, np.arange(len(empty))))
+        previous = np.append(NONE, latest[:-1])
+        return np.where(previous >= bounds[owners(bounds)], previous, NONE)
 
     def _statements(self) -> Bools:
         documents, layout = self.documents, self.layout

@@ -111,7 +111,8 @@ class Actions:
         """For names, and for sentences that lean too little for it to be a need."""
         leaning = self._context.leaning[self._sentences] * ~self._titles
         lines = np.flatnonzero((leaning > 0.1) & (self._context.needs[self._sentences, 0] == NONE))
-        weights, holds, _ = self._relations(lines, self._sentences[lines] - 1, leaning[lines])
+        previous = self._context.previous[self._sentences[lines]]
+        weights, holds, _ = self._relations(lines, previous, leaning[lines])
         known, new = self._introductions()
         presupposes = torch.cat([known, (weights > 0) & (holds == 0)], 2).float()
         names = torch.full_like(known[:, :1], _MENTION_POINTS, dtype=torch.float32)
