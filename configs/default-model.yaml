@@ -1,4 +1,4 @@
-# How the shipped model is trained from that of configs/news-model.yaml; see docs/model-card.md.
+# The second stage of the shipped model, on all kinds of document; see docs/model-card.md.
 epochs: 2
 learning_rate: 0.002
 weight_decay: 0.05
