@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from threadpoolctl import ThreadpoolController
 
 import ray_summ
+from ray_summ.grounding.context_network import ContextNetwork
 from tests import host_program
 
 ARTICLE = Path("examples/flood-barrier.txt").read_text()
@@ -68,3 +70,18 @@ def test_a_model_runs_on_one_thread_while_other_threads_keep_theirs():
     summarizer.explain(ARTICLE)
     assert seen == [(1, 3), (1, 3)]
     assert torch.get_num_threads() == 3
+
+
+def test_grounding_multiplies_on_one_thread_and_restores_numpys_own(monkeypatch):
+    blas, seen = ThreadpoolController().select(internal_api="openblas"), []
+    if not blas.info():
+        pytest.skip("NumPy does not use OpenBLAS here")
+
+    def threads():
+        return max(library["num_threads"] for library in blas.info())
+
+    run = ContextNetwork.__call__
+    monkeypatch.setattr(ContextNetwork, "__call__", lambda *a: seen.append(threads()) or run(*a))
+    with blas.limit(limits=2):
+        ray_summ.load("lead", max_words=30).summarize([ARTICLE])
+        assert (seen, threads()) == ([1], 2)

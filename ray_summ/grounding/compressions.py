@@ -9,6 +9,7 @@ import numpy as np
 from ray_summ.arrays import Floats, Ints, bounds_of
 from ray_summ.grounding.context import Context
 from ray_summ.summary import Unfinished
+from ray_summ.system.blas import one_blas_thread
 from ray_summ.text import Documents
 from ray_summ.text.characters import IDEOGRAPH
 from ray_summ.text.documents import Span
@@ -78,6 +79,7 @@ def _subsets(cuts: int) -> Floats:
 class Compressions:
     """Every combination of each sentence's cuts, as (sentences, combinations) tables."""
 
+    @one_blas_thread()
     def __init__(
         self, documents: Documents, sentences: Ints, cuts: "Spans", count: int, least: float
     ) -> None:
@@ -100,6 +102,7 @@ class Compressions:
         invalid[:, 0] = False
         self.risks[invalid] = np.inf
 
+    @one_blas_thread()
     def losses(self, worth: Floats) -> Floats:
         """What each combination removes of a value that each token has."""
         return self._inside(worth) @ self._subsets.T

@@ -14,6 +14,7 @@ from ray_summ.arrays import Bools, Floats, Ints, next_marked, owners, places, su
 from ray_summ.grounding.context_network import FILLER, LEANS, NO_NEED, shipped_context_network
 from ray_summ.grounding.layout import Layout
 from ray_summ.nn.vocabulary import UNKNOWN
+from ray_summ.system.blas import one_blas_thread
 from ray_summ.text import Documents
 from ray_summ.text.characters import IDEOGRAPH
 from ray_summ.text.language import is_readable
@@ -105,6 +106,7 @@ class Context:
         np.maximum.at(found, self.pointed[later], self.needing[later])
         return found
 
+    @one_blas_thread()
     def _judge(self, words: Ints) -> None:
         scores = shipped_context_network()(self.documents, self.layout, words)
         chances = 0.5 + 0.5 * np.tanh(scores.heads / 2)

@@ -17,7 +17,7 @@ from ray_summ.summary import Summary, assemble
 from ray_summ.text import Budget, Documents
 from ray_summ.text.duplicates import distinct
 
-_FEWEST_TERMS = 3
+_FEWEST_TERMS, _LIKELY_FILLER = 3, 0.5
 
 
 class ScoreSettings(MethodSettings):
@@ -65,6 +65,7 @@ class SentenceRanker(Summarizer[S]):
         texts = owners(documents.text_sentences)
         order = np.lexsort((-scores, texts))
         context, budget = vectors.context, Budget.of(self.settings)
+        usable = context.statements & (context.filler < _LIKELY_FILLER)
         candidates = self._candidates(vectors)
         summaries = []
         for row, text in enumerate(documents.texts):
@@ -77,7 +78,7 @@ class SentenceRanker(Summarizer[S]):
                 kept = by_sentence(documents, row, chosen)
                 best_first = sorted(kept, key=lambda sentence: (-scores[sentence], sentence))
                 leaning = own[context.needs[own, PREVIOUS] != NONE]
-                spares = chain(ranked, leaning[context.statements[leaning]].tolist())
+                spares = chain(ranked, leaning[usable[leaning]].tolist())
                 lines = complete(context, row, best_first, budget, spares, kept)
             summaries.append(assemble(text, lines, self.name))
         return summaries
