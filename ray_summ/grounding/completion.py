@@ -1,7 +1,7 @@
 """Makes the sentences that a method has chosen safe to copy, and finds a line where none fits."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -34,7 +34,7 @@ _LONGEST_FOR_A_TITLE = 40
 def complete(
     context: Context,
     row: int,
-    chosen: Iterable[int],
+    chosen: Sequence[int],
     budget: Budget,
     spares: Iterable[int] = (),
     shortened: dict[int, Line] | None = None,
@@ -77,6 +77,12 @@ def complete(
             break
         if budget.fits(documents.sentence_words[sentence]):
             add(sentence)
+    if not lines:
+        # With no line above it, a sentence that only leans cannot be taken to mean the wrong one.
+        alone = (
+            each for each in chosen if context.asserted[each] and budget.fits(words_of(each, ()))
+        )
+        lines = {each: shortened.get(each) or documents.line(each) for each in islice(alone, 1)}
     return [lines[sentence] for sentence in sorted(lines)] or only_line(context, row, budget)
 
 

@@ -67,14 +67,14 @@ METHODS: dict[str, Method] = {
     "bottom-up": Method(
         ".bottom_up.method:BottomUp",
         "The best sentences, in any language and at any length. Shortens English ones.",
-        180_000,
+        250_000,
         network="bottom-up",
         settings=BottomUpSettings,
     ),
     "selector": Method(
         ".bottom_up.method:SelectorMethod",
         "The default model's best whole sentences, or its phrases.",
-        260_000,
+        300_000,
         network="bottom-up",
         settings=SelectorSettings,
     ),

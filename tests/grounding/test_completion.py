@@ -3,6 +3,7 @@
 import pytest
 
 from ray_summ.grounding.completion import by_sentence, complete
+from ray_summ.grounding.context import PREVIOUS
 from ray_summ.summary import assemble
 from ray_summ.text import Budget
 from tests.grounding.scripted import context_of, proposing
@@ -66,3 +67,11 @@ def test_with_nothing_chosen_the_line_is_whole_shortened_a_title_or_an_opening(
 def test_the_only_line_is_one_that_the_author_asserts():
     context = context_of(" ".join(LINES), needs=[(0, 1)], leans=[1])
     assert completed(context, [0], Budget(5)) == [LINES[2]]
+
+
+def test_a_chosen_sentence_that_only_leans_may_be_the_whole_summary():
+    context = context_of(" ".join(LINES), needs=[(3, 1)])
+    assert completed(context, [3], Budget(5)) != [LINES[3]]
+    context = context_of(" ".join(LINES))
+    context.needs[3, PREVIOUS] = 2
+    assert completed(context, [3], Budget(5)) == [LINES[3]]

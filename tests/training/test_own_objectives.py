@@ -107,8 +107,10 @@ def test_a_second_tasks_head_is_trained_and_resumed_but_is_no_part_of_the_model(
 
 
 def test_a_student_learns_from_a_teacher_and_is_judged_by_the_objectives_own_score(
-    tmp_path, capsys
+    tmp_path, capsys, monkeypatch
 ):
+    # The context network takes many of the warnings to lean on the sentence before.
+    monkeypatch.setattr("ray_summ.grounding.context._KNOWN_WORD_SHARE", 2)
     config = {"objective": f"{__name__}:Distil", "model": tiny.settings_of("neusum")}
     folder = tiny.train(
         tmp_path, "neusum", config, [{"text": row.text} for row in tiny.warnings(320)]

@@ -42,7 +42,8 @@ def test_marks_become_labels_numbered_through_the_batch():
 
 def test_a_splice_needs_its_cue_unless_that_is_harmless(tmp_path):
     (tmp_path / "written/cues").mkdir(parents=True)
-    for name, cue in CUES.items():
+    others = {"leaning": "It shut the bridge.", "standing": "It is hard to cross the bridge."}
+    for name, cue in (CUES | others).items():
         (tmp_path / f"written/cues/{name}.txt").write_text(cue)
     splicer = Splicer(tmp_path, random.Random(0))
     step = Step.of(from_marks([splicer.splice(HOST) for _ in range(80)], 0))
