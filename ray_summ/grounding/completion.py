@@ -38,11 +38,13 @@ def complete(
     budget: Budget,
     spares: Iterable[int] = (),
     shortened: dict[int, Line] | None = None,
+    insist: bool = False,
 ) -> list[Line]:
     """One text's lines, in order: the `chosen` sentences, best first, each with all that it needs.
 
     One for whose passage there is no room is left out, and `spares` take what room is left.
-    `shortened` has the lines of those that the method has cut.
+    `shortened` has the lines of those that the method has cut. `insist` is for a method that has
+    learned what matters: its best sentence may then be the whole summary, even if it leans.
     """
     documents, shortened = context.documents, shortened or {}
     lines: dict[int, Line] = {}
@@ -77,7 +79,7 @@ def complete(
             break
         if budget.fits(documents.sentence_words[sentence]):
             add(sentence)
-    if not lines:
+    if insist and not lines:
         # With no line above it, a sentence that only leans cannot be taken to mean the wrong one.
         alone = (
             each for each in chosen if context.asserted[each] and budget.fits(words_of(each, ()))

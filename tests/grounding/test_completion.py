@@ -71,7 +71,8 @@ def test_the_only_line_is_one_that_the_author_asserts():
 
 def test_a_chosen_sentence_that_only_leans_may_be_the_whole_summary():
     context = context_of(" ".join(LINES), needs=[(3, 1)])
-    assert completed(context, [3], Budget(5)) != [LINES[3]]
+    assert completed(context, [3], Budget(5), insist=True) != [LINES[3]]
     context = context_of(" ".join(LINES))
     context.needs[3, PREVIOUS] = 2
-    assert completed(context, [3], Budget(5)) == [LINES[3]]
+    assert completed(context, [3], Budget(5), insist=True) == [LINES[3]]
+    assert completed(context, [3], Budget(5)) == [LINES[0]]

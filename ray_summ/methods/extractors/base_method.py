@@ -43,7 +43,7 @@ class Extraction(NeuralSummarizer[S, M]):
         context, summaries = Context(documents), []
         for row, (text, picks) in enumerate(zip(documents.texts, order, strict=True)):
             chosen = sentences[row, picks[taken[row, picks]]].tolist()
-            lines = complete(context, row, chosen, Budget.of(self.settings))
+            lines = complete(context, row, chosen, Budget.of(self.settings), insist=True)
             summaries.append(assemble(text, lines, self.name))
         return summaries
 
