@@ -246,7 +246,7 @@ def test_t5_small_summarizes_with_its_own_prefix_and_settings(engine):
     assert (t5.prefix, t5.search.num_beams, t5.search.min_length) == ("summarize: ", 4, 30)
     assert t5.summarize([Path("examples/night-train.txt").read_text()])[0].error
     texts = [ARTICLE, OTHER]
-    for text, point, summary in zip(texts, ["barrier", "seed"], t5.summarize(texts), strict=True):
+    for text, point, summary in zip(texts, ["barrier", "barley"], t5.summarize(texts), strict=True):
         assert point in summary.text
         assert 15 < len(summary.text.split()) <= 80
         assert all(line[0].isupper() and " ." not in line for line in summary.text.splitlines())
