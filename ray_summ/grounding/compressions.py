@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ray_summ.arrays import Floats, Ints, bounds_of
+from ray_summ.arrays import Floats, Ints, bounds_of, owners, ranges
 from ray_summ.grounding.context import Context
 from ray_summ.summary import Unfinished
 from ray_summ.system.blas import one_blas_thread
@@ -51,6 +51,13 @@ class Compression(NamedTuple):
             return documents.line(self.sentence, spans)
         labelled = self.words > documents.speaker_words[self.sentence]
         return Unfinished(documents.line(self.sentence, spans) if labelled else spans)
+
+
+def kept_tokens(lines: Sequence[Compression]) -> tuple[Ints, Ints, Ints]:
+    """Every token of every line, end to end; each one's line; and where its unbroken run starts."""
+    starts, ends = np.array([run for line in lines for run in line.kept]).T
+    sizes, owner = ends - starts, owners(bounds_of([len(line.kept) for line in lines]))
+    return ranges(starts, sizes), np.repeat(owner, sizes), np.repeat(starts, sizes)
 
 
 def whole(documents: Documents, sentence: int) -> Compression:

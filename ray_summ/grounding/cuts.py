@@ -97,10 +97,11 @@ class _Guards:
         self._sealed = in_word | (before(documents.in_quotes) & after(documents.in_quotes))
         opens, closes = documents.among({"(", "[", "{"}), documents.among({")", "]", "}"})
         self._depths = bounds_of(opens.astype(int) - closes)
-        self._negations = bounds_of(documents.among(_NEGATIONS))
+        negations = documents.among(_NEGATIONS)
+        self._negations = bounds_of(negations)
         # A negation's scope runs to the next mark, and in it a modifier narrows the claim.
         place = np.arange(1, len(solid) + 1)
-        latest = [np.maximum.accumulate(place * m) for m in (documents.among(_NEGATIONS), parting)]
+        latest = [np.maximum.accumulate(place * m) for m in (negations, parting)]
         self._negated = before(
             latest[0]
             > np.maximum(latest[1], documents.sentence_tokens[owners(documents.sentence_tokens)])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from ray_summ.storage import inputs
-from ray_summ.text.markup import Prose, TextFormat, UnreadableText, read_prose
+from ray_summ.text.markup import TextFormat, prose_if_any
 from ray_summ.training.examples import Example
 from ray_summ.training.objectives.base import Objective
 
@@ -52,17 +52,11 @@ class ExampleReader:
                 prose.blocks,
             )
             for row, cell in enumerate(inputs.texts(table[self.text_column]))
-            if (prose := self._read(cell))
+            if (prose := prose_if_any(cell, self.text_format))
             and prose.text.strip()
             and (references[row] or not needed)
         ]
         return list(self.objective.examples(rows)) if rows else []
-
-    def _read(self, cell: object) -> Prose | None:
-        try:
-            return read_prose(cell, self.text_format) if isinstance(cell, str) else None
-        except UnreadableText:
-            return None
 
 
 def to_table(examples: Iterable[Example], seed: int) -> pa.Table:

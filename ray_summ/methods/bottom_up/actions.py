@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded, ranges
-from ray_summ.grounding.context import NONE, Context
+from ray_summ.arrays import Bools, Floats, Ints, bounds_of, firsts, number, owners, padded
+from ray_summ.grounding.compressions import kept_tokens
+from ray_summ.grounding.context import NONE, PREVIOUS, Context
 from ray_summ.grounding.mentions import find_mentions
 from ray_summ.methods.bottom_up import expected_rouge
 from ray_summ.methods.bottom_up.candidates import ONE_LINE, Passage
@@ -61,13 +62,7 @@ class Actions:
         self._titles = np.array([line.form == "title" for line in self.lines])
         self._intact = np.array([line.serves(context) for line in self.lines])
         self._words = self._totals([line.words for line in self.lines], _NO_ROOM)
-
-        # Every token of every line, end to end.
-        starts, ends = np.array([part for line in self.lines for part in line.kept]).T
-        lines = owners(bounds_of([len(line.kept) for line in self.lines]))
-        self._tokens = ranges(starts, ends - starts)
-        self._line = np.repeat(lines, ends - starts)
-        self._run_start = np.repeat(starts, ends - starts)
+        self._tokens, self._line, self._run_start = kept_tokens(self.lines)
 
     def word_limit(self) -> Limit:
         return Limit(self._words, self._by_part(self._parts.limits))
@@ -110,7 +105,9 @@ class Actions:
     def cohesion(self) -> Cohesion:
         """For names, and for sentences that lean too little for it to be a need."""
         leaning = self._context.leaning[self._sentences] * ~self._titles
-        lines = np.flatnonzero((leaning > 0.1) & (self._context.needs[self._sentences, 0] == NONE))
+        lines = np.flatnonzero(
+            (leaning > 0.1) & (self._context.needs[self._sentences, PREVIOUS] == NONE)
+        )
         previous = self._context.previous[self._sentences[lines]]
         weights, holds, _ = self._relations(lines, previous, leaning[lines])
         known, new = self._introductions()

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ray_summ.arrays import Floats, ranges, sums
+from ray_summ.arrays import Floats, sums
 from ray_summ.decoding.beam import Rule, Step, search
 from ray_summ.decoding.rules import MinimumLength
 from ray_summ.grounding.completion import complete
-from ray_summ.grounding.compressions import Compression
+from ray_summ.grounding.compressions import Compression, kept_tokens
 from ray_summ.grounding.context import Context
 from ray_summ.methods.bottom_up.actions import Actions
 from ray_summ.methods.bottom_up.candidates import ONE_LINE, find_passages
@@ -126,8 +126,7 @@ class GroundedSearch:
         return points
 
     def _confidence(self, lines: list[Compression], reference_words: float) -> float:
-        starts, ends = np.array([part for line in lines for part in line.kept]).T
-        terms, tokens = self.selection.ngrams.unigrams, ranges(starts, ends - starts)
+        terms, tokens = self.selection.ngrams.unigrams, kept_tokens(lines)[0]
         sound = np.exp(-np.mean([line.risk for line in lines]))
         return float(self.predictions.rouge1(terms, tokens, reference_words) * sound)
 

@@ -1,7 +1,7 @@
 """The pointer-generator as the judge of shortened sentences, which it writes out word by word.
 
 The cut network judges each cut alone. The decoder has learned from highlights and titles what a
-whole shortened sentence looks like, and so notices one that has lost its point or its sense.
+whole shortened sentence looks like.
 """
 
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from ray_summ.arrays import Floats, Ints, bounds_of, owners, ranges
-from ray_summ.grounding.compressions import Compression
+from ray_summ.arrays import Floats, Ints
+from ray_summ.grounding.compressions import Compression, kept_tokens
 from ray_summ.methods.bottom_up.decoder import DecoderOutput
 from ray_summ.methods.bottom_up.network import LINE_ACTIONS, BottomUpModel
 from ray_summ.methods.bottom_up.selector import Selection
@@ -37,11 +37,9 @@ def write(
     """(B, T) each step's log-probability; the decoder's output; the tokens read and written."""
     sentences = np.array([line.sentence for line in lines])
     memory, tokens = model.line_memory(documents, selection, sentences)
-    starts, ends = np.array([part for line in lines for part in line.kept]).T
-    line_of_part = owners(bounds_of([len(line.kept) for line in lines]))
+    written, owner, _ = kept_tokens(lines)
     size = len(documents.ids)
-    written = ranges(starts + line_of_part * size, ends - starts)
-    kept = np.isin(tokens + np.arange(len(lines))[:, None] * size, written)
+    kept = np.isin(tokens + np.arange(len(lines))[:, None] * size, written + owner * size)
     kept &= memory.source.real.cpu().numpy()
     places = np.argsort(~kept, 1, kind="stable")
     places[~np.take_along_axis(kept, places, 1)] = -1

@@ -10,7 +10,6 @@ import numpy as np
 
 from ray_summ.arrays import Ints
 from ray_summ.grounding.completion import by_sentence, complete
-from ray_summ.grounding.context import Context
 from ray_summ.methods.classical.lead import lead_sentences
 from ray_summ.methods.classical.programs.chunks import chunk_by_cuts
 from ray_summ.methods.classical.programs.deletion import compress_to_budget
@@ -25,8 +24,8 @@ from ray_summ.text.duplicates import distinct
 class Compress(Summarizer[SolverSettings]):
     def shorten(self, documents: Documents, queries: Sequence[str | None]) -> list[Summary]:
         budget, nodes = Budget.of(self.settings), self.settings.max_nodes
-        weights, summaries = vectorize(documents, queries).weights, []
-        context = Context(documents)
+        vectors, summaries = vectorize(documents, queries), []
+        weights, context = vectors.weights, vectors.context
         for row, text in enumerate(documents.texts):
             chunks = chunk_by_cuts(context, _opening_sentences(documents, row, budget))
             kept = compress_to_budget(chunks, weights, chunks.roots, budget, nodes)

@@ -5,7 +5,16 @@ and `blocks(source)`. It imports its library on first use, and fetches nothing.
 """
 
 from ray_summ.text.markup.blocks import Kind, UnreadableText
-from ray_summ.text.markup.formats import Joined, TextFormat, plain_text, read_prose
+from ray_summ.text.markup.formats import Joined, TextFormat, plain_text, prose_if_any, read_prose
 from ray_summ.text.markup.prose import Prose
 
-__all__ = ["Joined", "Kind", "Prose", "TextFormat", "UnreadableText", "plain_text", "read_prose"]
+__all__ = [
+    "Joined",
+    "Kind",
+    "Prose",
+    "TextFormat",
+    "UnreadableText",
+    "plain_text",
+    "prose_if_any",
+    "read_prose",
+]

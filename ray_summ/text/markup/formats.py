@@ -47,12 +47,18 @@ def read_prose(source: str, text_format: TextFormat = "auto") -> Prose:
     return prose
 
 
-def plain_text(source: object, text_format: TextFormat = "auto") -> str | None:
-    """The prose alone, for training and for a baseline. None if this is no text, or has none."""
+def prose_if_any(source: object, text_format: TextFormat = "auto") -> Prose | None:
+    """None if this is no text, or has no prose."""
     try:
-        return read_prose(source, text_format).text if isinstance(source, str) else None
+        return read_prose(source, text_format) if isinstance(source, str) else None
     except UnreadableText:
         return None
+
+
+def plain_text(source: object, text_format: TextFormat = "auto") -> str | None:
+    """The prose alone, for a baseline. None if this is no text, or has none."""
+    prose = prose_if_any(source, text_format)
+    return prose.text if prose else None
 
 
 def read_blocks(source: str, text_format: TextFormat = "auto") -> list[Block] | None:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from zlib import crc32
 import pyarrow.dataset as ds
 
 from ray_summ.errors import UserError
-from ray_summ.text.markup import Prose, UnreadableText, read_prose
+from ray_summ.text.markup import Prose, prose_if_any
 
 
 def prose_of(
@@ -21,8 +20,8 @@ def prose_of(
     wanted = None if ids is None else ds.field("id").isin(ids)
     found = {}
     for row in ds.dataset(corpus / "train").head(most, ["id", "text"], filter=wanted).to_pylist():
-        with suppress(UnreadableText):
-            found[row["id"]] = read_prose(row["text"], "auto")
+        if prose := prose_if_any(row["text"]):
+            found[row["id"]] = prose
     return found
 
 
